@@ -1,0 +1,25 @@
+"""What every kind of book can do."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from fpa_xl.report.sheet import Change
+from fpa_xl.tables.grid import Grid
+
+# A hidden name on the ledger's sheet, such as _FPA_REASON, points at the heading of each column of ours.
+# Names follow their cell when columns move, and other spreadsheet programs keep them.
+COLUMN_MARKER = "_FPA_"
+
+
+class Book(Protocol):
+    name: str
+
+    def sheet_names(self) -> list[str]:
+        """Every worksheet, hidden ones too, in order."""
+
+    def read(self, names: Sequence[str]) -> list[Grid]: ...
+
+
+class EditableBook(Book, Protocol):
+    def write(self, change: Change) -> None:
+        """Apply the change, or raise Refusal and leave the book as it was."""

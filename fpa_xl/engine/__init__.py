@@ -1,0 +1,1 @@
+"""The audit itself: no files, cells or clock."""

@@ -1,0 +1,1 @@
+"""An Audit as neutral sheet descriptions."""

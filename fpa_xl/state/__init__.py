@@ -1,0 +1,1 @@
+"""What a workbook stores, and how it is read back."""

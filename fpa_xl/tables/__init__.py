@@ -1,0 +1,1 @@
+"""Raw cells to a Ledger: header, values, column roles."""

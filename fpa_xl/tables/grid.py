@@ -1,0 +1,74 @@
+"""A sheet's raw cells, as every kind of book hands them over."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+
+import numpy as np
+
+from fpa_xl.engine.column import Array, Cell, Column, coder
+from fpa_xl.errors import Refusal
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 1_000
+MAX_SHEET_CELLS = 40_000_000  # rows times columns of one worksheet, which readers hold whole
+MAX_CELL_LENGTH = 32_767
+CHUNK = 1024  # rows; small enough to stay in the processor's cache while it is transposed
+
+
+@dataclass(frozen=True)
+class Area:
+    """A rectangle of cells, counted from 0, with both ends included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells from A1 on. Rows and columns are counted from 0, and an empty cell is ""."""
+
+    name: str
+    columns: list[Column]
+    merged: Sequence[Area] = ()
+    marked: Mapping[str, int] = field(default_factory=dict)  # where the markers of our columns point, by our name
+    busy: frozenset[int] = frozenset()  # columns that hold formulas or belong to an Excel Table, even if they look empty
+    kind: str = "Sheet"  # or "File", for messages
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def title(self) -> str:
+        return f'{self.kind} "{self.name}"'
+
+    def row(self, row: int) -> list[Cell]:
+        return [column[row] for column in self.columns]
+
+    def place(self, row: int, column: int) -> str:
+        return f"{self.title}, cell {letters(column)}{row + 1}"
+
+
+def letters(column: int) -> str:
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+
+
+def columns_of(rows: Iterable[Sequence[Cell]], title: str) -> list[Column]:
+    """Rows of any lengths as columns of one length."""
+    coders: list[dict[Cell, int]] = []
+    parts: list[list[Array]] = []
+    height, rows = 0, iter(rows)
+    while chunk := list(islice(rows, CHUNK)):
+        cells = list(zip_longest(*chunk, fillvalue=""))
+        if len(cells) > MAX_COLUMNS or height + len(chunk) > MAX_ROWS:
+            raise Refusal(f"{title} is past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. Split it.")
+        while len(coders) < len(cells):
+            coders.append(coder())
+            parts.append([np.full(height, coders[-1][""], np.int32)])
+        for seen, part, column in zip_longest(coders, parts, cells, fillvalue=("",) * len(chunk)):
+            part.append(np.fromiter(map(seen.__getitem__, column), np.int32, len(chunk)))
+        height += len(chunk)
+    return [Column(np.concatenate(parts.pop(0)), list(coders.pop(0))) for _ in range(len(coders))]
