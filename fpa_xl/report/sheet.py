@@ -23,6 +23,16 @@ class Styled:
     style: str
 
 
+def quoted(sheet: str) -> str:
+    """A sheet's name as a formula spells it."""
+    return "'" + sheet.replace("'", "''") + "'"
+
+
+def plain(cell: Cell) -> Cell:
+    """What a reader of the cell sees."""
+    return plain(cell.value) if isinstance(cell, Styled | Formula) else cell
+
+
 @dataclass(frozen=True)
 class Block:
     """Columns of one length, side by side, each with a style from styles.py."""
@@ -44,16 +54,6 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Highlight:
-    """Cells of `area` take `style` where the cell of their row in `column` is one of `values`."""
-
-    area: Area
-    column: int
-    values: Sequence[str]
-    style: str
-
-
-@dataclass(frozen=True)
 class Chart:
     """Stacked bars over cells of the same sheet."""
 
@@ -71,13 +71,25 @@ class Sheet:
     heights: dict[int, float] = field(default_factory=dict)  # in points
     merged: list[Area] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
-    highlights: list[Highlight] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     frozen: tuple[int, int] = (0, 0)  # rows, columns
     filter: Area | None = None
     printed: Area | None = None
     landscape: bool = False
     hidden: bool = False
+
+    def extent(self) -> Area:
+        filled = [block for block in self.blocks if block.columns]
+        bottom = max((block.top + len(block.columns[0]) - 1 for block in filled), default=0)
+        return Area(0, 0, bottom, max((block.left + len(block.columns) - 1 for block in filled), default=0))
+
+    def values(self, area: Area) -> list[Cell]:
+        """The plain values of an area that lies in one column of one block."""
+        for block in self.blocks:
+            rows = range(area.top - block.top, area.bottom - block.top + 1)
+            if 0 <= area.left - block.left < len(block.columns) and 0 <= rows.start < len(block.columns[0]):
+                return [plain(block.columns[area.left - block.left][row]) for row in rows]
+        return []
 
 
 @dataclass(frozen=True)
@@ -98,8 +110,7 @@ class Additions:
     header: int
     table_right: int  # the ledger's last column, whose heading ours are styled like
     columns: Sequence[AddedColumn]
-    highlights: Sequence[Highlight] = ()
-    removed: Sequence[int] = ()  # columns of ours to empty, with their markers, highlights and place in a filter or Table
+    removed: Sequence[int] = ()  # columns of ours to empty, with their markers and their place in a filter or Table
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """A sheet's raw cells, as every kind of book hands them over."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,8 @@ class Grid:
     merged: Sequence[Area] = ()
     marked: Mapping[str, int] = field(default_factory=dict)  # where the markers of our columns point, by our name
     busy: frozenset[int] = frozenset()  # columns that hold formulas or belong to an Excel Table, even if they look empty
-    kind: str = "Sheet"  # or "File", for messages
+    file: str = ""  # the file's name, where the file is this one table
+    header: int | None = None  # where the format itself says which row has the headings
 
     @property
     def height(self) -> int:
@@ -43,7 +45,7 @@ class Grid:
 
     @property
     def title(self) -> str:
-        return f'{self.kind} "{self.name}"'
+        return f'File "{self.file}"' if self.file else f'Sheet "{self.name}"'
 
     def row(self, row: int) -> list[Cell]:
         return [column[row] for column in self.columns]
@@ -56,19 +58,26 @@ def letters(column: int) -> str:
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
-def columns_of(rows: Iterable[Sequence[Cell]], title: str) -> list[Column]:
-    """Rows of any lengths as columns of one length."""
+def require_size(title: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise Refusal(f"{title} is past the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns. Split it.")
+
+
+def columns_of(rows: Iterable[Sequence[Cell]], title: str, mend: Callable[[Any], Cell] = str) -> list[Column]:
+    """Rows of any lengths as columns of one length. `mend` is asked only where a reader gives an unhashable object."""
     coders: list[dict[Cell, int]] = []
     parts: list[list[Array]] = []
     height, rows = 0, iter(rows)
     while chunk := list(islice(rows, CHUNK)):
+        require_size(title, height + len(chunk), max(map(len, chunk)))
         cells = list(zip_longest(*chunk, fillvalue=""))
-        if len(cells) > MAX_COLUMNS or height + len(chunk) > MAX_ROWS:
-            raise Refusal(f"{title} is past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. Split it.")
         while len(coders) < len(cells):
             coders.append(coder())
             parts.append([np.full(height, coders[-1][""], np.int32)])
         for seen, part, column in zip_longest(coders, parts, cells, fillvalue=("",) * len(chunk)):
-            part.append(np.fromiter(map(seen.__getitem__, column), np.int32, len(chunk)))
+            try:
+                part.append(np.fromiter(map(seen.__getitem__, column), np.int32, len(chunk)))
+            except TypeError:
+                part.append(np.fromiter((seen[mend(cell)] for cell in column), np.int32, len(chunk)))
         height += len(chunk)
     return [Column(np.concatenate(parts.pop(0)), list(coders.pop(0))) for _ in range(len(coders))]

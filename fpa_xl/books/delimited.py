@@ -1,0 +1,97 @@
+"""Delimited text, in and out."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import numpy as np
+
+from fpa_xl.books.replace import replacing
+from fpa_xl.engine.column import Cell, Column
+from fpa_xl.engine.keys import text_of
+from fpa_xl.errors import Refusal
+from fpa_xl.tables.grid import MAX_CELL_LENGTH, Grid, columns_of
+
+SEPARATORS = ",;\t|"
+SAMPLE = 1 << 20
+NOT_A_TABLE = {
+    "a PDF": re.compile(r"%PDF-"),
+    "a web page or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|body|table|meta|div)\b", re.I),
+    "a workbook or zip file": re.compile("PK\x03\x04"),
+    "not text": re.compile("[^\0]*\0"),
+}
+FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+NUMBER = re.compile(r"\s*[+-][$€£¥]?\d[\d.,' \xa0]*([eE][+-]?\d+)?[$€£¥]?\s*|\s*[+-][.,]\d+")
+NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # a spreadsheet may split on more than commas
+
+
+class DelimitedBook:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.name, self.path = path.name, path
+        self.encoding = encoding or chardet.detect(_telling_bytes(path), prefer_superset=True)["encoding"] or "latin-1"
+
+    def sheet_names(self) -> list[str]:
+        return [self.path.stem]
+
+    def read(self, names: Sequence[str]) -> list[Grid]:
+        title = f'File "{self.name}"'
+        csv.field_size_limit(MAX_CELL_LENGTH)
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as file:
+                sample = file.read(SAMPLE // 8)
+                for what, pattern in NOT_A_TABLE.items():
+                    if pattern.match(sample.lstrip("\ufeff")):
+                        raise Refusal(f"{title} is {what}, whatever its name says. Export the ledger as CSV or .xlsx.")
+                file.seek(0)
+                file.read(sample.startswith("\ufeff"))
+                lines = csv.reader(file, delimiter=_separator(sample), strict=True, skipinitialspace=', "' in sample[:200])
+                return [Grid(self.path.stem, columns_of(lines, title), file=self.name) for _ in names]
+        except (UnicodeError, LookupError) as error:
+            raise Refusal(f"{title} is not in the encoding {self.encoding}. Name its own with --encoding.") from error
+        except csv.Error as error:
+            raise Refusal(
+                f"{title}, line {lines.line_num}: a quotation mark is out of place, or a cell is past the limit of "
+                f"{MAX_CELL_LENGTH:,} characters ({error}). Correct that line, or one before it that opens a quotation."
+            ) from error
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The first stretch of the file that is not plain ASCII, since a ledger's first accent can come late."""
+    with path.open("rb") as file:
+        first = block = file.read(SAMPLE // 8) + file.readline(SAMPLE)
+        while block and block.isascii():
+            block = file.read(SAMPLE // 8) + file.readline(SAMPLE)
+    return block or first
+
+
+def _separator(sample: str) -> str:
+    """The one that gives the most lines the same number of cells. csv.Sniffer is misled by titles and decimal commas."""
+
+    def regularity(separator: str) -> tuple[int, int]:
+        lines = islice(csv.reader(io.StringIO(sample[:MAX_CELL_LENGTH], newline=""), delimiter=separator), 200)
+        widths = Counter(len(line) for line in lines if len(line) > 1)
+        return max(((times, width) for width, times in widths.items()), default=(0, 0))
+
+    return max(SEPARATORS, key=regularity)
+
+
+def write_delimited(path: Path, headings: Sequence[Cell], columns: Sequence[Column]) -> None:
+    fields = [np.array([_field(value) for value in column.values], object) for column in columns]
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+        file.write(",".join(map(_field, headings)) + "\r\n")
+        for start in range(0, len(columns[0]), 65536):
+            cells = (field[column.codes[start : start + 65536]].tolist() for field, column in zip(fields, columns))
+            file.write("\r\n".join(map(",".join, zip(*cells))) + "\r\n")
+
+
+def _field(value: Cell) -> str:
+    if not isinstance(value, str):
+        return text_of(value)
+    if FORMULA_START.match(value) and not NUMBER.fullmatch(value):
+        value = f"'{value}"
+    return '"' + value.replace('"', '""') + '"' if NEEDS_QUOTES.search(value) else value

@@ -1,0 +1,45 @@
+"""Choosing the kind of book for a file."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from fpa_xl.books.book import Book
+from fpa_xl.books.spreadsheet import DAMAGED, SpreadsheetBook
+from fpa_xl.books.xlsx.book import XlsxBook, require_unpackable
+from fpa_xl.errors import Refusal
+
+EDITABLE = (".xlsx", ".xlsm")
+ODS_ERROR = re.compile(rb'calcext:value-type="error"')
+
+
+def open_book(path: Path | str, encoding: str | None = None) -> Book:
+    path = Path(path)
+    suffix = path.suffix.lower()
+    try:
+        if suffix in EDITABLE:
+            return XlsxBook(path, path.read_bytes())
+        if suffix in (".xls", ".xlsb", ".ods"):
+            return _other_spreadsheet(path.name, path.read_bytes(), suffix)
+        path.open("rb").close()
+        # Imported here so that auditing a workbook does not wait for their libraries.
+        if suffix == ".parquet":
+            from fpa_xl.books.parquet import ParquetBook
+
+            return ParquetBook(path)
+        from fpa_xl.books.delimited import DelimitedBook
+
+        return DelimitedBook(path, encoding)
+    except OSError as error:
+        raise Refusal(f'"{path}" cannot be read: {error.strerror}.') from error
+
+
+def _other_spreadsheet(name: str, data: bytes, suffix: str) -> Book:
+    if suffix != ".xls" and data.startswith(b"PK"):
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as package:
+                require_unpackable(name, package)
+        except zipfile.BadZipFile as error:
+            raise Refusal(DAMAGED.format(name, error)) from error
+    return SpreadsheetBook(name, data, has_merges=suffix != ".ods")

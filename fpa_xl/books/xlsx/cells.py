@@ -1,0 +1,105 @@
+"""Columns of values as worksheet XML. Each distinct value is rendered once."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Any
+
+import numpy as np
+
+from fpa_xl.engine.column import Array, BadCell, Cell, Column
+from fpa_xl.report.sheet import Formula, Sheet, Styled
+from fpa_xl.tables.grid import MAX_CELL_LENGTH, letters
+
+ROW = "\0"  # stands for the row number until a row is put together; no cell's XML can hold it
+CHUNK = 8192
+# What XML cannot carry is spelled _xHHHH_, and so is the underscore of text that already looks like that.
+SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+
+
+def escape(text: str) -> str:
+    return SPECIAL.sub(lambda m: ENTITIES.get(m[0]) or f"_x{ord(m[0]):04X}_", text)
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How one workbook spells a cell."""
+
+    styles: Mapping[str, int]
+    dates_from_1904: bool
+    prefix: str = ""
+
+    def cell(self, letter: str, value: Cell, style: str) -> str:
+        p = self.prefix
+        if type(value) is Styled:
+            value, style = value.value, value.style
+        start = f'<{p}c r="{letter}{ROW}" s="{self.styles[style]}"'
+        if type(value) is Formula:
+            kind, text = self._value(value.value)
+            formula = escape(value.text).replace("{row}", ROW)
+            return f'{start} t="{kind}"><{p}f>{formula}</{p}f><{p}v>{text}</{p}v></{p}c>'
+        kind, text = self._value(value)
+        if not text:
+            return "" if style.startswith("ledger") else f"{start}/>"
+        if kind == "str":
+            space = ' xml:space="preserve"' if text[0].isspace() or text[-1].isspace() or "\n" in text else ""
+            return f'{start} t="inlineStr"><{p}is><{p}t{space}>{text}</{p}t></{p}is></{p}c>'
+        return f"{start}><{p}v>{text}</{p}v></{p}c>" if kind == "n" else f'{start} t="{kind}"><{p}v>{text}</{p}v></{p}c>'
+
+    def _value(self, value: Any) -> tuple[str, str]:
+        if isinstance(value, str):
+            return "str", escape(_clipped(value))
+        if isinstance(value, bool):
+            return "b", str(int(value))
+        if isinstance(value, int | float):
+            return "n", str(value) if math.isfinite(value) else ""
+        if isinstance(value, date) and value.year >= 1904:
+            moment = value.replace(tzinfo=None) if isinstance(value, datetime) else datetime.combine(value, time())
+            epoch = datetime(1904, 1, 1) if self.dates_from_1904 else datetime(1899, 12, 30)
+            return "n", str((moment - epoch).total_seconds() / 86400)
+        if isinstance(value, BadCell):
+            return "e", value.shown if value.shown in ERRORS else "#N/A"
+        return "str", escape(str(value))
+
+    def column(self, position: int, column: Column, style: str) -> Array:
+        """Each row's cell."""
+        letter = letters(position)
+        return np.array([self.cell(letter, value, style) for value in column.values], object)[column.codes]
+
+
+def _clipped(text: str) -> str:
+    """Excel counts a cell's length in UTF-16 units."""
+    if len(text) <= MAX_CELL_LENGTH // 2:
+        return text
+    return text.encode("utf-16-le", "surrogatepass")[: 2 * MAX_CELL_LENGTH].decode("utf-16-le", "ignore")
+
+
+def joined(columns: Sequence[Array]) -> Iterator[str]:
+    """Each row's cells."""
+    for start in range(0, len(columns[0]), CHUNK):
+        yield from map("".join, zip(*(column[start : start + CHUNK].tolist() for column in columns)))
+
+
+def sheet_rows(sheet: Sheet, pen: Pen) -> Iterator[bytes]:
+    starting = defaultdict(list)
+    for block in sheet.blocks:
+        if block.columns and len(block.columns[0]):
+            starting[block.top].append(block)
+    running: list[tuple[int, int, Iterator[str]]] = []  # left, last row, rows still to come
+    out = []
+    for row in range(sheet.extent().bottom + 1):
+        for block in starting.get(row, ()):
+            cells = [pen.column(block.left + n, *pair) for n, pair in enumerate(zip(block.columns, block.styles))]
+            running = sorted([*running, (block.left, row + len(cells[0]) - 1, joined(cells))], key=lambda run: run[0])
+        height = f' ht="{sheet.heights[row]}" customHeight="1"' if row in sheet.heights else ""
+        content = "".join([next(rows) for _, last, rows in running if row <= last])
+        out.append(f'<row r="{row + 1}"{height}>{content.replace(ROW, str(row + 1))}</row>')
+        if len(out) == CHUNK:
+            yield "".join(out).encode()
+            out = []
+    yield "".join(out).encode()

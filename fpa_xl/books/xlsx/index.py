@@ -1,0 +1,110 @@
+"""workbook.xml: which sheets and names a workbook has."""
+
+from lxml import etree
+
+from fpa_xl.books.xlsx.package import Element, Package, add
+
+AFTER_NAMES = (
+    "calcPr oleSize customWorkbookViews pivotCaches smartTagPr smartTagTypes webPublishing fileRecoveryPr "
+    "webPublishObjects extLst"
+).split()
+FILTER_NAME = "_xlnm._FilterDatabase"
+
+
+def is_on(element: Element | None, attribute: str) -> bool:
+    return element is not None and element.get(attribute) in ("1", "true")
+
+
+class Index:
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        (self.part,) = package.linked("", "officeDocument")
+        self.root = package.edit(self.part)
+        self.sheets = self.root.find("{*}sheets")
+        self._link_key = next(key for key in self.sheets[0].keys() if key.endswith("}id"))
+        self.link_namespace = etree.QName(self._link_key).namespace
+        self.dates_from_1904 = is_on(self.root.find("{*}workbookPr"), "date1904")
+        self.locked = is_on(self.root.find("{*}workbookProtection"), "lockStructure")
+
+    def sheet_names(self) -> list[str]:
+        return [sheet.get("name") for sheet in self.sheets]
+
+    def place(self, sheet: str) -> int:
+        return [name.lower() for name in self.sheet_names()].index(sheet.lower())
+
+    def has(self, sheet: str) -> bool:
+        return sheet.lower() in (name.lower() for name in self.sheet_names())
+
+    def sheet_part(self, sheet: str) -> str:
+        return self.package.links(self.part)[self.sheets[self.place(sheet)].get(self._link_key)][1]
+
+    def empty_sheet(self, sheet: str) -> None:
+        """Drop a sheet's parts, and the names that only say how it prints and filters."""
+        self.package.unlink(self.part, self.sheets[self.place(sheet)].get(self._link_key))
+        self.sheets[self.place(sheet)].set(self._link_key, "")
+        for name in self.names(sheet):
+            if name.startswith("_xlnm."):
+                self.set_name(name, None, sheet)
+
+    def attach_sheet(self, sheet: str, part: str, hidden: bool) -> None:
+        if not self.has(sheet):
+            number = max(int(entry.get("sheetId")) for entry in self.sheets) + 1
+            add(self.sheets, "sheet", name=sheet, sheetId=str(number))
+        entry = self.sheets[self.place(sheet)]
+        entry.set("state", "hidden" if hidden else "visible")
+        entry.set(self._link_key, self.package.link(self.part, f"{self.link_namespace}/worksheet", part))
+
+    def remove_sheet(self, sheet: str) -> None:
+        self.empty_sheet(sheet)
+        for name in self.names(sheet):
+            self.set_name(name, None, sheet)
+        place = self.place(sheet)
+        self.sheets.remove(self.sheets[place])
+        # Names and views count sheets by position.
+        for element in self.root.iter("{*}definedName", "{*}workbookView"):
+            for key in ("localSheetId", "activeTab", "firstSheet"):
+                if (position := int(element.get(key, -1))) >= place:
+                    element.set(key, str(position - 1 if position > place else self._first_visible()))
+
+    def _first_visible(self) -> int:
+        return next((n for n, sheet in enumerate(self.sheets) if sheet.get("state", "visible") == "visible"), 0)
+
+    def active_sheet(self) -> str:
+        view = self.root.find("{*}bookViews/{*}workbookView")
+        return self.sheet_names()[min(0 if view is None else int(view.get("activeTab", 0)), len(self.sheets) - 1)]
+
+    def activate(self, sheet: str) -> None:
+        if self.root.find("{*}bookViews") is None:
+            add(add(self.root, "bookViews", ["sheets"]), "workbookView")
+        self.root.find("{*}bookViews/{*}workbookView").set("activeTab", str(self.place(sheet)))
+
+    def names(self, sheet: str | None = None) -> dict[str, Element]:
+        scope = None if sheet is None else str(self.place(sheet))
+        return {e.get("name"): e for e in self.root.iter("{*}definedName") if e.get("localSheetId") == scope}
+
+    def set_name(self, name: str, formula: str | None, sheet: str | None = None, hidden: bool = False) -> None:
+        names, element = self.root.find("{*}definedNames"), self.names(sheet).get(name)
+        if formula is None:
+            if element is not None:
+                names.remove(element)
+                if not len(names):
+                    self.root.remove(names)
+            return
+        if element is None:
+            element = add(add(self.root, "definedNames", AFTER_NAMES) if names is None else names, "definedName", name=name)
+            if sheet is not None:
+                element.set("localSheetId", str(self.place(sheet)))
+            if hidden:
+                element.set("hidden", "1")
+        element.text = formula
+
+    def recalculate_on_opening(self) -> None:
+        settings = self.root.find("{*}calcPr")
+        (add(self.root, "calcPr", AFTER_NAMES) if settings is None else settings).set("fullCalcOnLoad", "1")
+
+    def forget_calculation_order(self, sheets: list[str]) -> None:
+        """Excel calls a workbook damaged if this list names a formula that is gone, and makes it anew if it is absent."""
+        numbers = {self.sheets[self.place(sheet)].get("sheetId") for sheet in sheets}
+        for link_id, (kind, part) in self.package.links(self.part).items():
+            if kind == "calcChain" and numbers and any(cell.get("i") in numbers for cell in self.package.look(part)):
+                self.package.unlink(self.part, link_id)

@@ -1,0 +1,48 @@
+"""The named styles of our cells. Blue and orange stay apart for colour-blind readers, and bold survives printing."""
+
+from typing import Any
+
+NAVY, BLUE, ORANGE, GREY = "#1F3A5F", "#9DBBD9", "#D9660B", "#595959"
+
+_CELL = {"valign": "top", "bottom": 1, "bottom_color": "#E3E3E3"}
+_TEXT = _CELL | {"align": "left", "indent": 1}
+_HEADING = {"bold": True, "font_color": "#FFFFFF", "bg_color": NAVY, "valign": "vcenter", "text_wrap": True}
+_TOTAL = {"bold": True, "top": 1}
+_INPUT = _TEXT | {"bg_color": "#FFFBE6"}
+_URGENT = {"bold": True, "bg_color": "#FBD5B5", "font_color": "#6B2A00"}
+_NOTICE = {"bg_color": "#DEE9F5"}
+_NUMBERS = {"count": "#,##0", "money": "#,##0.00", "share": "0.00%", "score": "0.00", "chance": "0%", "row": "0"}
+
+STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16, "font_color": NAVY, "valign": "vcenter"},
+    "headline": {"bold": True, "font_size": 12, "text_wrap": True, "valign": "vcenter", "bg_color": "#DEE9F5", "indent": 1},
+    "section": {"bold": True, "font_size": 13, "font_color": NAVY},
+    "note": {"font_color": GREY, "text_wrap": True, "valign": "top"},
+    "line": {"text_wrap": True, "valign": "top"},
+    "marker": {"num_format": ";;;"},
+    "heading": _HEADING | {"align": "left", "indent": 1},
+    "heading right": _HEADING | {"align": "right"},
+    "heading input": _HEADING | {"align": "left", "indent": 1, "bg_color": "#7A5C00"},
+    "text": _TEXT,
+    "wrapped": _TEXT | {"text_wrap": True},
+    "urgent": _TEXT | _URGENT,
+    "notice": _TEXT | _NOTICE,
+    "link": _TEXT | {"font_color": "#0B5CAD", "underline": 1},
+    "date": _TEXT | {"num_format": "yyyy-mm-dd"},
+    "time": _TEXT | {"num_format": "yyyy-mm-dd hh:mm"},
+    # Text format, so that a typed code keeps its zeros and a typed "=" starts no formula.
+    "input": _INPUT | {"num_format": "@", "text_wrap": True},
+    "input date": _INPUT | {"num_format": "yyyy-mm-dd"},
+    "total": _TOTAL | {"align": "left", "indent": 1},
+    **{name: _CELL | {"num_format": form} for name, form in _NUMBERS.items()},
+    **{f"total {name}": _TOTAL | {"num_format": _NUMBERS[name]} for name in ("count", "money", "share", "score")},
+    # Beside a user's ledger, which has its own look.
+    "ledger": {"align": "left"},
+    "ledger heading": {"bold": True},
+    "ledger date": {"align": "left", "num_format": "yyyy-mm-dd"},
+    "ledger number": {"align": "right"},
+    "ledger risk": {"num_format": "0%", "align": "center"},
+    "ledger urgent": {"align": "left"} | _URGENT,
+    "ledger notice": {"align": "left"} | _NOTICE,
+}
+NUMERIC = frozenset(_NUMBERS)
