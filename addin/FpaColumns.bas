@@ -1,0 +1,71 @@
+' Writes our columns beside a ledger. Under a filter, writing or clearing a range skips hidden rows and misplaces the
+' rest, but a copy to one top cell fills every row. So every change here is such a copy.
+' Each range is one column, from the heading down, and at least two cells long.
+Option Explicit
+Option Private Module
+
+Private Const SPARE_COLUMN As Long = 10  ' on the scratch workbook's first sheet, past the list of steps
+
+Public Sub KeepColumn(ByVal target As Range)
+    Undo.Add Array("column", target, target.Value2, target.ColumnWidth, Application.WorksheetFunction.CountA(target) = 0)
+End Sub
+
+Public Sub PasteColumn(ByVal target As Range, ByVal drawn As Range, ByVal lastHeading As Range)
+    Dim wanted As Variant, written As Variant, r As Long
+    If Not lastHeading.MergeCells Then
+        lastHeading.Copy
+        drawn.Cells(1, 1).PasteSpecial xlPasteFormats
+        Application.CutCopyMode = False
+    End If
+    CopyDown drawn, target
+    ' A finding beside the wrong row is worse than none.
+    wanted = drawn.Value2
+    written = target.Value2
+    For r = 1 To UBound(wanted, 1)
+        If written(r, 1) <> wanted(r, 1) Then Refuse "Excel put the results beside the wrong rows, so they were taken back. Clear the filter on sheet """ & target.Worksheet.Name & """, then try again."
+    Next
+End Sub
+
+Public Sub EmptyColumn(ByVal target As Range)
+    CopyDown Spare(target), target
+    target.ColumnWidth = target.Worksheet.StandardWidth
+End Sub
+
+Public Sub RestoreColumn(ByVal target As Range, ByVal values As Variant, ByVal oldWidth As Double, ByVal wasEmpty As Boolean)
+    Dim source As Range, r As Long
+    Set source = Spare(target)
+    If wasEmpty Then
+        CopyDown source, target
+    Else
+        For r = 1 To UBound(values, 1)
+            If VarType(values(r, 1)) = vbString Then values(r, 1) = "'" & values(r, 1)  ' so that text stays text
+        Next
+        source.Value2 = values
+        source.Copy
+        target.Cells(1, 1).PasteSpecial xlPasteValues
+    End If
+    target.ColumnWidth = oldWidth
+End Sub
+
+' Empty cells of the target's size.
+Private Function Spare(ByVal target As Range) As Range
+    Dim blank As Range
+    Set blank = Block(Scratch.Worksheets(1), 1, SPARE_COLUMN, target.Rows.Count, SPARE_COLUMN)
+    blank.Clear
+    Set Spare = blank
+End Function
+
+' A Table would otherwise swallow whatever is pasted beside or under it.
+Private Sub CopyDown(ByVal source As Range, ByVal target As Range)
+    Dim corrections As Object, grows As Boolean, problem As String
+    On Error Resume Next
+    Set corrections = Application.AutoCorrect
+    grows = corrections.AutoExpandListRange
+    corrections.AutoExpandListRange = False
+    Err.Clear
+    source.Copy Destination:=target.Cells(1, 1)
+    If Err.Number <> 0 Then problem = Failure("Sheet """ & target.Worksheet.Name & """ could not be written.")
+    corrections.AutoExpandListRange = grows
+    On Error GoTo 0
+    If problem <> "" Then Refuse problem
+End Sub

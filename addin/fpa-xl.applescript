@@ -1,0 +1,12 @@
+-- Excel for Mac is sandboxed, and can start a program only through a script such as this.
+-- The request is three lines: the interpreter, the action and the workbook's name. The shell gets each one quoted.
+on startPython(request)
+	set pythonPath to quoted form of (paragraph 1 of request)
+	set actionName to quoted form of (paragraph 2 of request)
+	set bookOption to quoted form of ("--wb=" & (paragraph 3 of request))
+	set advice to "display alert \"FPA could not reach Excel\" message \"Run fpa-xl doctor in Terminal: it says what to mend.\""
+	set runAction to pythonPath & " -E -P -m fpa_xl.ribbon " & actionName & " " & bookOption & " --from_xl=1"
+	-- In the background, because Excel answers no other program until its macro has ended.
+	do shell script "cd /; (" & runAction & " || /usr/bin/osascript -e " & (quoted form of advice) & ") > /dev/null 2>&1 &"
+	return ""
+end startPython

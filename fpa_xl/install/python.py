@@ -1,0 +1,41 @@
+"""The Python that the add-in starts, and how."""
+
+import ctypes
+import sys
+from importlib import metadata
+from pathlib import Path
+
+# Ignore PYTHONPATH and the like, and never import from the current folder, which Excel may share with a mailed file.
+FLAGS = ("-E", "-P")
+
+
+def interpreter() -> str:
+    """Not resolved: a virtual environment's python is a link, and its target lacks the packages."""
+    if sys.platform == "win32" and not can_start(sys.executable):
+        short = ctypes.create_unicode_buffer(32_768)
+        if ctypes.windll.kernel32.GetShortPathNameW(sys.executable, short, len(short)):
+            return short.value
+    return sys.executable
+
+
+def can_start(path: str) -> bool:
+    """Whether xlwings' DLL can start this program. It speaks the system's code page, and takes $( for a variable."""
+    try:
+        path.encode("mbcs" if sys.platform == "win32" else "utf-8")
+    except UnicodeEncodeError:
+        return False
+    return "$(" not in path
+
+
+def server_command() -> str:
+    """The DLL fills in $(CLSID). Leaving Excel's current folder lets the user rename or delete it."""
+    code = "import os, sys; os.chdir(sys.prefix); import xlwings; xlwings.serve('$(CLSID)')"
+    return f'"{interpreter()}" {" ".join(FLAGS)} -c "{code}"'
+
+
+def library(bits: int) -> Path:
+    """xlwings' DLL for an Excel of 32 or 64 bits. Only its Windows packages have one."""
+    xlwings = metadata.distribution("xlwings")
+    name = f"xlwings{bits}-{xlwings.version}.dll"
+    recorded = (Path(str(file.locate())).resolve() for file in xlwings.files or () if file.name == name)
+    return next((path for path in recorded if path.is_file()), Path(sys.prefix) / name)
