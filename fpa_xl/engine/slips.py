@@ -1,0 +1,113 @@
+"""Examples to learn risk from: rows as they were booked, and the same rows with a slip invented for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fpa_xl.engine.column import Array
+from fpa_xl.engine.groups import group
+from fpa_xl.engine.likeness import Businesses, coded
+from fpa_xl.engine.population import Population
+
+EXAMPLES = 12_000
+POOL = 100_000  # rows among which a slip finds its wrong account
+# How often a slip takes: any account; that of any row; that of a row with one feature in common;
+# that of a row on the same voucher or day; the next account in the chart.
+MIX = (0.25, 0.25, 0.3, 0.1, 0.1)
+LONGEST_RUN = 12  # rows that one repeated slip may cover
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    row: Array
+    account: Array  # the row's own, or a wrong one
+    repeated: Array  # bool: the slip is also made on other rows
+    mates: sparse.coo_array  # examples by rows: those other rows
+
+
+def sample(population: Population, weight: Array, size: int) -> Array:
+    """Up to `size` rows, drawn in proportion to `weight`, in an order that comes from their content alone."""
+    rows = np.flatnonzero(weight)
+    # Twins share a fingerprint. Rows that differ only in account or period must not.
+    salt = (2 * population.account[rows] + population.audited[rows]).astype(np.uint64)
+    rows = rows[np.argsort(population.fingerprint[rows] + salt * np.uint64(0x9E3779B97F4A7C15))]
+    ends = np.cumsum(weight[rows], dtype=float)
+    total = ends[-1] if len(ends) else 0
+    size = int(min(size, total))
+    return rows[np.searchsorted(ends, (np.arange(size) + 0.5) * total / max(size, 1))]
+
+
+def _fellow(codes: Array, places: Array, rng: np.random.Generator) -> Array:
+    """For each of `places`, a random place with the same code."""
+    codes = coded(codes) + 1
+    sizes = np.bincount(codes)
+    starts = np.cumsum(sizes) - sizes
+    return np.argsort(codes, kind="stable")[starts[codes[places]] + rng.integers(sizes[codes[places]])]
+
+
+def _wrong_accounts(
+    p: Population, businesses: Businesses, pool: Array, places: Array, rng: np.random.Generator
+) -> Array:
+    """A wrong account for each of these places in the pool."""
+    tries = 6
+    booked = p.account[pool]
+    chart = np.flatnonzero(np.bincount(p.account + 1)[1:])
+    own = np.searchsorted(chart, booked[places])
+    other = chart[(own + rng.integers(1, len(chart), len(places))) % len(chart)]
+    kind = rng.choice(len(MIX), len(places), p=MIX)
+    features = [codes[businesses.of_row[pool]] for codes in businesses.features]
+    shared = [np.zeros(len(pool)), p.voucher[pool], p.day[pool], *features]
+    # Most rows that are alike share their account too, so each slip has several tries.
+    way = np.select(
+        [kind[:, None] == 1, kind[:, None] == 2, kind[:, None] == 3],
+        [0, rng.integers(3, len(shared), (len(places), tries)), rng.integers(1, 3, (len(places), tries))],
+        -1,
+    )
+    drawn = np.repeat(other[:, None], tries + 1, axis=1)
+    for i, codes in enumerate(shared):
+        slip, attempt = np.nonzero(way == i)
+        drawn[slip, attempt] = booked[_fellow(codes, places[slip], rng)]
+    drawn[kind == 4, 0] = chart[(own + rng.choice([-1, 1], len(places))) % len(chart)][kind == 4]
+    return drawn[np.arange(len(places)), (drawn != booked[places, None]).argmax(axis=1)]
+
+
+def _runs(p: Population, businesses: Businesses, rows: Array) -> tuple[Array, Array]:
+    """Pairs of a place in `rows` and another row on which a clerk would repeat its slip.
+
+    Those share its business and account and are, in turn, on the same voucher, day or month, or in the same period.
+    """
+    near = np.flatnonzero(np.isin(businesses.of_row, businesses.of_row[rows]) & (p.weight == 1))
+    both = np.concatenate([rows, near])
+    same = group([businesses.of_row[both], p.account[both], p.audited[both]])[0]
+    places, mates = [], []
+    occasions = (p.voucher[both], coded(p.day[both]), coded(np.floor(p.day[both] / 30)), same)
+    for turn, occasion in enumerate(occasions):
+        run, size = group([same, occasion])
+        short = (np.bincount(run[len(rows) :], minlength=size)[run] <= LONGEST_RUN) & (occasion >= 0)
+        members = np.flatnonzero(short[len(rows) :])
+        table = sparse.csr_array((np.ones(len(members), bool), (run[len(rows) + members], members)), (size, len(near)))
+        chosen = np.arange(turn, len(rows), len(occasions))
+        pairs = table[run[chosen]].tocoo()
+        places.append(chosen[pairs.row])
+        mates.append(near[pairs.col])
+    place, mate = np.concatenate(places), np.concatenate(mates)
+    others = mate != rows[place]
+    return place[others], mate[others]
+
+
+def invent(population: Population, businesses: Businesses, weight: Array) -> Examples:
+    """Examples from the rows that have `weight`. The population must use two accounts or more."""
+    rng = np.random.default_rng(0)
+    pool = sample(population, weight, POOL)
+    shuffled = rng.permutation(len(pool))
+    right = shuffled[:EXAMPLES]
+    slipped = np.resize(shuffled, min(EXAMPLES, 4 * len(pool)))
+    place, mate = _runs(population, businesses, pool[slipped[: len(slipped) // 2]])
+    runs, place = np.unique(place, return_inverse=True)
+    places = np.concatenate([slipped[runs], slipped])
+    row = pool[np.concatenate([places, right])]
+    wrong = _wrong_accounts(population, businesses, pool, places, rng)
+    account = np.concatenate([wrong, population.account[pool[right]]])
+    mates = sparse.coo_array((np.ones(len(mate)), (place, mate)), (len(row), len(weight)))
+    return Examples(row, account, np.arange(len(row)) < len(runs), mates)
