@@ -22,11 +22,13 @@ Public Sub PasteColumn(ByVal target As Range, ByVal drawn As Range, ByVal lastHe
     wanted = drawn.Value2
     written = target.Value2
     For r = 1 To UBound(wanted, 1)
-        If written(r, 1) <> wanted(r, 1) Then Refuse "Excel put the results beside the wrong rows, so they were taken back. Clear the filter on sheet """ & target.Worksheet.Name & """, then try again."
+        If CStr(written(r, 1)) <> CStr(wanted(r, 1)) Then Refuse "Excel put the results beside the wrong rows, so they were taken back. Clear the filter on sheet """ & target.Worksheet.Name & """, then try again."
     Next
 End Sub
 
 Public Sub EmptyColumn(ByVal target As Range)
+    ' A column that stays inside a Table must keep a heading.
+    If Not target.Cells(1, 1).ListObject Is Nothing Then Set target = Block(target.Worksheet, target.Row + 1, target.Column, LastRow(target), target.Column)
     CopyDown Spare(target), target
     target.ColumnWidth = target.Worksheet.StandardWidth
 End Sub
@@ -64,7 +66,7 @@ Private Sub CopyDown(ByVal source As Range, ByVal target As Range)
     corrections.AutoExpandListRange = False
     Err.Clear
     source.Copy Destination:=target.Cells(1, 1)
-    If Err.Number <> 0 Then problem = Failure("Sheet """ & target.Worksheet.Name & """ could not be written.")
+    If Err.Number <> 0 Then problem = Failure(Err.Number, Err.Description, "Sheet """ & target.Worksheet.Name & """ could not be written.")
     corrections.AutoExpandListRange = grows
     On Error GoTo 0
     If problem <> "" Then Refuse problem

@@ -12,12 +12,12 @@ Public Sub Refuse(ByVal message As String)
     Err.Raise REFUSAL, APP_TITLE, message
 End Sub
 
-' The message for the error in hand. Excel's own words need a sentence before them.
-Public Function Failure(ByVal lead As String) As String
-    If Err.Number = REFUSAL Then
-        Failure = Err.Description
+' The message for an error. Excel's own words need a sentence before them.
+Public Function Failure(ByVal errorNumber As Long, ByVal words As String, ByVal lead As String) As String
+    If errorNumber = REFUSAL Then
+        Failure = words
     Else
-        Failure = lead & " Excel says: " & Err.Description
+        Failure = lead & " Excel says: " & words
     End If
 End Function
 

@@ -15,7 +15,7 @@ Public Function FPA_PREDICT(rows As Variant, Optional known_rows As Variant, Opt
     End If
     Exit Function
 failed:
-    FPA_PREDICT = Advice()
+    FPA_PREDICT = Advice(Err.Number, Err.Description)
 End Function
 
 Public Function FPA_CHECK(rows As Variant, booked As Variant) As Variant
@@ -23,7 +23,7 @@ Public Function FPA_CHECK(rows As Variant, booked As Variant) As Variant
     FPA_CHECK = FromStoredModel("check", rows, ValuesOf(booked, True))
     Exit Function
 failed:
-    FPA_CHECK = Advice()
+    FPA_CHECK = Advice(Err.Number, Err.Description)
 End Function
 
 Public Function FPA_EXPLAIN(rows As Variant) As Variant
@@ -31,7 +31,7 @@ Public Function FPA_EXPLAIN(rows As Variant) As Variant
     FPA_EXPLAIN = FromStoredModel("explain", rows, Empty)
     Exit Function
 failed:
-    FPA_EXPLAIN = Advice()
+    FPA_EXPLAIN = Advice(Err.Number, Err.Description)
 End Function
 
 Public Function FPA_SUGGEST(rows As Variant, Optional n As Variant = 3) As Variant
@@ -39,11 +39,11 @@ Public Function FPA_SUGGEST(rows As Variant, Optional n As Variant = 3) As Varia
     FPA_SUGGEST = FromStoredModel("suggest", rows, ValuesOf(n, False))
     Exit Function
 failed:
-    FPA_SUGGEST = Advice()
+    FPA_SUGGEST = Advice(Err.Number, Err.Description)
 End Function
 
-Private Function Advice() As String
-    Advice = Left$("#FPA: " & Failure("Run fpa-xl doctor."), 255)
+Private Function Advice(ByVal errorNumber As Long, ByVal words As String) As String
+    Advice = Left$("#FPA: " & Failure(errorNumber, words, "Run fpa-xl doctor."), 255)
 End Function
 
 ' Python knows a model by its digest and the settings, and asks for the whole of it only when those are new.

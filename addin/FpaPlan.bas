@@ -51,7 +51,7 @@ Private Function Attempt(ByVal book As Workbook, ByVal scratchPath As String) As
     Next
     Exit Function
 failed:
-    Attempt = Failure("The results could not be written.")
+    Attempt = Failure(Err.Number, Err.Description, "The results could not be written.")
 End Function
 
 Private Sub DoStep(ByVal book As Workbook, ByVal verb As String, ByVal sheetName As String, ByVal a As String, ByVal b As String, ByVal c As String)
@@ -63,6 +63,8 @@ Private Sub DoStep(ByVal book As Workbook, ByVal verb As String, ByVal sheetName
             If book.ProtectStructure Then Refuse "The workbook's structure is protected. Click Review, Protect Workbook to lift that, then try again."
         Case "need sheet"
             If ws.ProtectContents Then Refuse "Sheet """ & sheetName & """ is protected. Click Review, Unprotect Sheet, then try again."
+        Case "need plain"
+            RequirePlain ws
         Case "keep"
             KeepColumn ws.Range(a)
         Case "stretch"

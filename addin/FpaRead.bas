@@ -12,10 +12,12 @@ Public Function DescribeSheet(ByVal ws As Worksheet) As String
     facts.Add "size " & bottom & " " & rightmost
     For c = 1 To rightmost
         Set part = Block(ws, 1, c, bottom, c)
-        formulas = part.HasFormula  ' Null for a mix
-        If IsNull(formulas) Then formulas = True
-        If formulas Then facts.Add "busy " & c & " " & c
-        If ws.Evaluate("SUMPRODUCT(--ISERROR(" & part.Address(True, True, Application.ReferenceStyle) & "))") > 0 Then facts.Add "errors " & c
+        If Application.WorksheetFunction.CountA(part) > 0 Then
+            formulas = part.HasFormula  ' Null for a mix
+            If IsNull(formulas) Then formulas = True
+            If formulas Then facts.Add "busy " & c & " " & c
+            If ws.Evaluate("SUMPRODUCT(--ISERROR(" & part.Address(True, True, Application.ReferenceStyle) & "))") > 0 Then facts.Add "errors " & c
+        End If
     Next
     For Each table In ws.ListObjects
         facts.Add "busy " & table.Range.Column & " " & LastColumn(table.Range)

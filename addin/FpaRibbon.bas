@@ -11,7 +11,7 @@ Public Sub FpaButton(control As IRibbonControl)
     Application.DisplayAlerts = False  ' or a long audit brings up "waiting for another application"
     On Error Resume Next
     RunAction control.Tag
-    If Err.Number <> 0 Then problem = Failure("FPA could not run. Run fpa-xl doctor.")
+    If Err.Number <> 0 Then problem = Failure(Err.Number, Err.Description, "FPA could not run. Run fpa-xl doctor.")
     On Error GoTo 0
     Application.DisplayAlerts = alerts
     If problem <> "" Then
@@ -29,7 +29,7 @@ Public Function FpaRequest(ByVal verb As String, ByVal first As String, ByVal se
     FpaRequest = "+" & Answer(verb, first, second, third)
     Exit Function
 failed:
-    FpaRequest = "!" & Failure("Excel could not do this.")
+    FpaRequest = "!" & Failure(Err.Number, Err.Description, "Excel could not do this.")
 End Function
 
 Private Function Answer(ByVal verb As String, ByVal first As String, ByVal second As String, ByVal third As String) As String

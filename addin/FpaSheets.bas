@@ -23,6 +23,17 @@ Public Sub PlaceSheet(ByVal book As Workbook, ByVal sheetName As String, ByVal d
     If hide Then target.Visible = xlSheetHidden
 End Sub
 
+' What a person can add to a sheet of ours, and refilling it would lose.
+Public Sub RequirePlain(ByVal ws As Object)
+    Dim threads As Long, found As String
+    On Error Resume Next
+    threads = ws.CommentsThreaded.Count  ' not in every Excel
+    On Error GoTo 0
+    If ws.Comments.Count + threads > 0 Then found = "comments"
+    If ws.PivotTables.Count > 0 Then found = "a pivot table"
+    If found <> "" Then Refuse "Sheet """ & ws.Name & """ has " & found & ", which drawing it again would lose. Move that to a sheet of your own, or type it into the NOTE column."
+End Sub
+
 ' Copy returns nothing, and puts the copy before any hidden sheets at the end, so it is found by its new name.
 Private Function CopySheet(ByVal source As Worksheet, ByVal book As Workbook) As Worksheet
     Dim known As String, ws As Worksheet

@@ -15,11 +15,11 @@ Public Sub DescribeFunctions()
     Describe "FPA_SUGGEST", "The likeliest accounts for each row, best first.", Array(ROWS_HELP, "Optional. How many accounts to give; 3 if left out.")
     described = True
 later:
-    ThisWorkbook.Saved = True  ' or Excel may offer to save the add-in
+    Application.ThisWorkbook.Saved = True  ' or Excel may offer to save the add-in
 End Sub
 
 Private Sub Describe(ByVal functionName As String, ByVal purpose As String, ByVal arguments As Variant)
     Dim host As Object
     Set host = Application  ' late bound: Excel for Mac lacks some of these options
-    host.MacroOptions Macro:="'" & ThisWorkbook.Name & "'!" & functionName, Description:=purpose, Category:=APP_TITLE, ArgumentDescriptions:=arguments
+    host.MacroOptions Macro:="'" & Application.ThisWorkbook.Name & "'!" & functionName, Description:=purpose, Category:=APP_TITLE, ArgumentDescriptions:=arguments
 End Sub

@@ -47,7 +47,9 @@ def modules() -> dict[str, str]:
         values |= {f"library_{bits}": str(library), f"library_name_{bits}": library.name}
     sources = sorted(path for path in bundled("addin").iterdir() if path.suffix in (".bas", ".cls"))
     texts = {path.stem: path.read_text(encoding="ascii").replace("\n", "\r\n") for path in sources}
-    return {name: re.sub(r"\{\{(\w+)}}", lambda found: vba_text(values[found[1]]), text) for name, text in texts.items()}
+    return {
+        name: re.sub(r"\{\{(\w+)}}", lambda found: vba_text(values[found[1]]), text) for name, text in texts.items()
+    }
 
 
 def vba_text(text: str) -> str:

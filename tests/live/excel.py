@@ -1,0 +1,159 @@
+"""Excel's Application and Workbook over LibreOffice."""
+
+from contextlib import contextmanager
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+from fpa_xl.report.sheet import quoted
+from tests.live.excel_range import DATES, FORMULAS, TEXTS, VALUES, Range, converter, intersect, size
+from tests.live.excel_sheet import Names, Worksheet, office_formula, struct
+from tests.live.vba import COM_ERRORS, Error, ExcelError, Items, Nothing, Object
+
+AUTOMATIC = -4105
+
+
+def options(**values):
+    found = [struct("beans.PropertyValue") for _ in values]
+    for option, pair in zip(found, values.items()):
+        option.Name, option.Value = pair
+    return tuple(found)
+
+
+class Window(Object):
+    FreezePanes, ScrollRow, ScrollColumn = False, 1, 1
+
+    def __init__(self, sheet):
+        self.sheet = sheet
+
+    RangeSelection = property(lambda self: self.sheet.selection)
+    ActiveCell = property(lambda self: self.sheet.selection.Item(1, 1))
+    SplitRow = property(lambda self: self.sheet.panes.rows, lambda self, n: setattr(self.sheet.panes, "rows", n))
+    SplitColumn = property(
+        lambda self: self.sheet.panes.columns, lambda self, n: setattr(self.sheet.panes, "columns", n)
+    )
+
+
+class Workbook(Object):
+    Name, ActiveSheet, MultiUserEditing, Saved = "", None, False, True
+
+    def __init__(self, app, path):
+        self.app, self.path, self.Name = app, path, path.name
+        self.uno = app.desktop.loadComponentFromURL(path.as_uri(), "_blank", 0, options(Hidden=True))
+        self.sheets = [Worksheet(self, sheet) for sheet in self.uno.Sheets]
+        self.ActiveSheet = self.sheets[self.uno.CurrentController.ActiveSheet.RangeAddress.Sheet]
+        self.filters = self.uno.getPropertyValue("UnnamedDatabaseRanges")
+        self.typed_names = {}  # the formula and visibility that each name was given
+        self.formatted_to = {}  # by sheet, the last row with a format
+        self.typed = cache(lambda key: converter(self.uno.NumberFormats.getByKey(key).Type, self.uno.NullDate))
+
+    Worksheets = Sheets = property(lambda self: Items(self.sheets))
+    Names = property(lambda self: Names(self))
+    Windows = property(lambda self: Items([Window(self.ActiveSheet)]))
+    ProtectStructure = property(lambda self: self.uno.isProtected())
+    Date1904 = property(lambda self: self.uno.NullDate.Year == 1904)
+    Excel8CompatibilityMode = property(lambda self: self.path.suffix == ".xls")
+
+    def enter(self, cell, value):
+        """As Excel takes a written value: text is parsed as if typed."""
+        if isinstance(value, bool):
+            value = f"={value}()".upper()
+        elif isinstance(value, date):
+            zero = self.uno.NullDate
+            value = value.toordinal() - date(zero.Year, zero.Month, zero.Day).toordinal()
+            cell.NumberFormat = self.uno.NumberFormats.getStandardFormat(2, struct("lang.Locale"))
+        if value is None or value == "":
+            cell.Formula = ""
+        elif not isinstance(value, str):
+            cell.Value = float(value)
+        elif value[0] == "'" or self.uno.NumberFormats.getByKey(cell.NumberFormat).FormatString == "@":
+            cell.String = value.removeprefix("'")
+        else:
+            cell.Formula = office_formula(value) if value[0] == "=" else value
+
+    def _import(self, sheet, name, place):
+        if sheet.book is self:
+            self.uno.Sheets.copyByName(sheet.Name, name, place)
+        else:
+            self.uno.Sheets.importSheet(sheet.book.uno, sheet.Name, place)
+            self.uno.Sheets.getByIndex(place).Name = name
+        return self.uno.Sheets.getByIndex(place)
+
+    @contextmanager
+    def holding(self, sheet):
+        """The sheet, or for a while a copy of it, since LibreOffice copies cells only within a document."""
+        if sheet.book is self:
+            yield sheet.uno
+            return
+        yield self._import(sheet, "Clipboard", len(self.sheets))
+        self.uno.Sheets.removeByName("Clipboard")
+
+    def adopt(self, sheet):
+        if self.ProtectStructure:
+            raise ExcelError("Copy method of Worksheet class failed")
+        if sheet.book is not self:
+            others = [quoted(other.Name) + "." for other in sheet.book.sheets if other is not sheet]
+            for area in sheet.UsedRange.holding(FORMULAS):
+                for row in Range(sheet, area).cells.getFormulaArray():
+                    assert not any(name in text for text in row for name in others), "Excel would link to that file"
+        name = f"{sheet.Name[:27]} (2)" if self.uno.Sheets.hasByName(sheet.Name) else sheet.Name
+        place = max(n for n, other in enumerate(self.sheets) if other.Visible) + 1  # before hidden sheets at the end
+        copy = Worksheet(self, self._import(sheet, name, place))
+        self.sheets.insert(place, copy)
+        copy.Activate()
+
+    def drop(self, sheet):
+        self.uno.Sheets.removeByName(sheet.Name)
+        self.sheets.remove(sheet)
+        if self.ActiveSheet is sheet:
+            self.ActiveSheet = next(other for other in reversed(self.sheets) if other.Visible)
+
+    def Activate(self):
+        self.app.ActiveWorkbook = self
+
+    def save(self, path):
+        self.uno.CurrentController.setActiveSheet(self.ActiveSheet.uno)
+        self.uno.storeToURL(Path(path).resolve().as_uri(), options(FilterName="Calc MS Excel 2007 XML"))
+
+    def Close(self, SaveChanges=False):
+        self.uno.close(True)
+        self.app.Workbooks.remove(self)
+        self.app.ActiveWorkbook = self.app.Workbooks[-1] if self.app.Workbooks else Nothing
+
+
+class Workbooks(Items):
+    def Open(self, Filename, **_):
+        path = Path(Filename).resolve()
+        if any(book.Name.lower() == path.name.lower() for book in self):
+            raise ExcelError("Sorry, Excel can't open two workbooks with the same name at the same time.")
+        self.append(Workbook(self.app, path))
+        self[-1].Activate()
+        return self[-1]
+
+
+class WorksheetFunction(Object):
+    def CountA(self, cells):
+        return float(sum(map(size, cells.holding(VALUES | DATES | TEXTS | FORMULAS))))
+
+
+class AutoCorrect(Object):
+    AutoExpandListRange = True
+
+
+class Application(Object):
+    ScreenUpdating = EnableEvents = DisplayAlerts = CopyObjectsWithCells = True
+    Calculation, EnableCancelKey, ReferenceStyle, StatusBar = AUTOMATIC, 1, 1, False
+    Caller, ActiveWorkbook, Workbooks = Error(COM_ERRORS + 2023), Nothing, None
+    WorksheetFunction, AutoCorrect = WorksheetFunction(), AutoCorrect()
+
+    def __init__(self, desktop):
+        self.desktop, self.Workbooks, self.clipboard, self.made = desktop, Workbooks(), None, 0
+        self.Workbooks.app = self
+        self.picked = False  # what the user chooses in the file dialog
+
+    ActiveWindow = property(lambda self: Window(self.ActiveWorkbook.ActiveSheet))
+    CutCopyMode = property(lambda self: bool(self.clipboard), lambda self, _: setattr(self, "clipboard", None))
+    Intersect = staticmethod(intersect)
+
+    def GetOpenFilename(self, *_):
+        return self.picked

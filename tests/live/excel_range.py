@@ -1,0 +1,226 @@
+"""Excel's Range over LibreOffice, with the habits of Excel that LibreOffice lacks.
+
+Under a filter, edits and copies reach only visible cells, but a copy to one top cell fills every row. Written text is
+parsed. Value rounds currency to four places. Protected sheets refuse edits.
+"""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from functools import cached_property
+from itertools import groupby
+
+from fpa_xl.books.xlsx.refs import area_of, reference
+from fpa_xl.tables.grid import Area
+from tests.live.vba import COM_ERRORS, NULL, Error, ExcelError, Items, Nothing, Object
+
+LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
+VALUES, DATES, TEXTS, FORMULAS, ALL = 1, 2, 4, 16, 1023  # LibreOffice's kinds of content
+ERRORS = {"#NULL!": 2000, "#DIV/0!": 2007, "#VALUE!": 2015, "#REF!": 2023, "#NAME?": 2029, "#NUM!": 2036, "#N/A": 2042}
+BOOLEANS = {"=TRUE()": True, "=FALSE()": False}  # as LibreOffice holds them
+PASTE_FORMATS = -4122
+WIDTH_UNIT = 196  # hundredths of a millimetre for a character
+
+
+def area_at(address):
+    return Area(address.StartRow, address.StartColumn, address.EndRow, address.EndColumn)
+
+
+def overlap(a, b):
+    area = Area(max(a.top, b.top), max(a.left, b.left), min(a.bottom, b.bottom), min(a.right, b.right))
+    return area if area.top <= area.bottom and area.left <= area.right else None
+
+
+def size(area):
+    return (area.bottom - area.top + 1) * (area.right - area.left + 1)
+
+
+class Count(Object):
+    Count = 0
+
+    def __init__(self, count):
+        self.Count = count
+
+
+class Range(Object):
+    def __init__(self, sheet, *areas):
+        self.sheet, self.areas = sheet, [area_of(area) if isinstance(area, str) else area for area in areas]
+        self.area = self.areas[0]
+
+    @cached_property
+    def cells(self):
+        return self.sheet.uno.getCellRangeByPosition(self.area.left, self.area.top, self.area.right, self.area.bottom)
+
+    Worksheet = property(lambda self: self.sheet)
+    Row = property(lambda self: self.area.top + 1)
+    Column = property(lambda self: self.area.left + 1)
+    Rows = property(lambda self: Count(self.area.bottom - self.area.top + 1))
+    Columns = property(lambda self: Count(self.area.right - self.area.left + 1))
+    CountLarge = property(lambda self: float(sum(map(size, self.areas))))
+    Areas = property(lambda self: Items(Range(self.sheet, area) for area in self.areas))
+    Cells = property(lambda self: self)
+    EntireRow = property(lambda self: Range(self.sheet, *(Area(a.top, 0, a.bottom, LAST_COLUMN) for a in self.areas)))
+
+    def Item(self, row, column):
+        row, column = self.area.top + row - 1, self.area.left + column - 1
+        if not (0 <= row <= LAST_ROW and 0 <= column <= LAST_COLUMN):
+            raise ExcelError("Application-defined or object-defined error")
+        return Range(self.sheet, Area(row, column, row, column))
+
+    def Address(self, fixed=True, *_):
+        return reference(self.area, fixed)
+
+    def holding(self, kinds):
+        return [area_at(address) for address in self.cells.queryContentCells(kinds).RangeAddresses]
+
+    def _read(self, typed):
+        rows = [[None if cell == "" else cell for cell in row] for row in self.cells.getDataArray()]
+
+        def change(area, convert):
+            for row in range(area.top, area.bottom + 1):
+                for column in range(area.left, area.right + 1):
+                    line, place = rows[row - self.area.top], column - self.area.left
+                    line[place] = convert(line[place], row, column)
+
+        if formulas := self.holding(FORMULAS):
+            texts = self.cells.getFormulaArray()
+            for area in formulas:
+                change(area, lambda v, r, c: BOOLEANS.get(texts[r - self.area.top][c - self.area.left], v))
+            for address in self.cells.queryFormulaCells(4).RangeAddresses:
+                shown = self.sheet.uno.getCellByPosition
+                change(
+                    area_at(address), lambda _, r, c, at=shown: Error(COM_ERRORS + ERRORS.get(at(c, r).String, 2015))
+                )
+        for alike in self.cells.getUniqueCellFormatRanges() if typed else ():
+            if convert := self.sheet.book.typed(alike.NumberFormat):
+                for address in alike.RangeAddresses:
+                    change(area_at(address), lambda v, *_, convert=convert: convert(v) if type(v) is float else v)
+        return rows[0][0] if size(self.area) == 1 else tuple(map(tuple, rows))
+
+    def _write(self, values):
+        self.sheet.require_unprotected()
+        rows = values if isinstance(values, list | tuple) else [[values] * self.Columns.Count] * self.Rows.Count
+        for area in self._reached():  # each visible run takes the array from its start
+            for row, line in zip(range(area.top, area.bottom + 1), rows):
+                for column, value in enumerate(line, area.left):
+                    self.sheet.book.enter(self.sheet.uno.getCellByPosition(column, row), value)
+
+    Value = property(lambda self: self._read(True), _write)
+    Value2 = property(lambda self: self._read(False), _write)
+    Formula = property(lambda self: self.cells.getCellByPosition(0, 0).Formula, _write)
+
+    @property
+    def HasFormula(self):
+        count = sum(
+            text not in BOOLEANS
+            for area in self.holding(FORMULAS)
+            for row in Range(self.sheet, area).cells.getFormulaArray()
+            for text in row
+        )
+        return NULL if 0 < count < size(self.area) else count > 0
+
+    @property
+    def MergeCells(self):
+        met = [part for area in self.sheet.merged() if (part := overlap(area, self.area))]
+        return bool(met) and (met == [self.area] or NULL)
+
+    @property
+    def MergeArea(self):
+        return Range(self.sheet, next((area for area in self.sheet.merged() if overlap(area, self.area)), self.area))
+
+    @property
+    def ListObject(self):
+        return next((table for table in self.sheet.ListObjects if overlap(table.Range.area, self.area)), Nothing)
+
+    def _set_width(self, width):
+        self.cells.Columns.Width = round(width * WIDTH_UNIT)
+
+    ColumnWidth = property(lambda self: self.cells.Columns.getByIndex(0).Width / WIDTH_UNIT, _set_width)
+
+    def _hide(self, hidden):
+        for area in self._reached():
+            Range(self.sheet, area).cells.Rows.IsVisible = not hidden
+
+    Hidden = property(None, _hide)
+
+    def _visible(self):
+        found = []
+        for area in self.areas:
+            parts = map(area_at, Range(self.sheet, area).cells.queryVisibleCells().RangeAddresses)
+            found += sorted(parts, key=lambda part: (part.top, part.left))
+        return found
+
+    def _reached(self):
+        return (self.sheet.filtering() and self._visible()) or self.areas
+
+    def SpecialCells(self, kind):
+        assert kind == 12 and size(self.area) > 1, "For one cell, Excel would search the whole sheet"
+        if not (found := self._visible()):
+            raise ExcelError("No cells were found.")
+        return Range(self.sheet, *found)
+
+    def Select(self):
+        self.sheet.selection = self
+
+    def Clear(self):
+        self.sheet.require_unprotected()
+        for area in self._reached():
+            cells = Range(self.sheet, area).cells
+            cells.merge(False)
+            cells.clearContents(ALL & ~128)  # not the drawings
+            cells.setPropertyToDefault("Validation")
+        self.sheet.forget()
+
+    def Copy(self, Destination=None):
+        if Destination is None:
+            self.sheet.book.app.clipboard = self
+            return
+        assert size(Destination.area) == 1, "Under a filter, Excel would paste into each visible run"
+        assert self._reached() == self.areas, "Excel would leave out the hidden rows"
+        target = Destination.sheet
+        target.require_unprotected()
+        charts = set(target.uno.Charts.ElementNames)
+        with target.book.holding(self.sheet) as source:
+            part = overlap(self.area, self.sheet.UsedRange.area) if self.area.bottom == LAST_ROW else self.area
+            block = source.getCellRangeByPosition(part.left, part.top, part.right, part.bottom)
+            corner = Destination.Item(part.top - self.area.top + 1, part.left - self.area.left + 1)
+            target.uno.copyRange(corner.cells.getCellByPosition(0, 0).CellAddress, block.RangeAddress)
+        for name in set(target.uno.Charts.ElementNames) - charts:
+            assert not target.book.app.CopyObjectsWithCells
+            target.uno.Charts.removeByName(name)
+        if self.area.bottom == LAST_ROW:  # whole columns bring their widths
+            for column in range(part.right + 1):
+                old, new = source.Columns.getByIndex(column), target.uno.Columns.getByIndex(column)
+                new.Width, new.IsVisible = old.Width, old.IsVisible
+        target.forget()
+
+    def PasteSpecial(self, what):
+        source = self.sheet.book.app.clipboard
+        if source is None:
+            raise ExcelError("PasteSpecial method of Range class failed")
+        if what == PASTE_FORMATS:
+            for name in ("CharWeight", "CharColor", "CellBackColor", "HoriJustify"):
+                self.cells.setPropertyValue(name, source.cells.getPropertyValue(name))
+        else:
+            source.Copy(self)
+
+    def AutoFilter(self, Field=None, Criteria1=None, Operator=None, Criteria2=None):
+        if Field is None:
+            self.sheet.set_filter(None if self.sheet.AutoFilterMode else self)
+        else:
+            wanted = [Criteria1] if isinstance(Criteria1, str) else list(Criteria1)
+            self.sheet.add_criterion(Field, [text.removeprefix("=") for text in [*wanted, Criteria2] if text])
+
+
+def intersect(a, b):
+    parts = [part for one in a.areas for other in b.areas if (part := overlap(one, other))]
+    return Range(a.sheet, *(part for part, _ in groupby(parts))) if parts else Nothing
+
+
+def converter(kind, day_zero):
+    """How Value changes a number whose format is of this LibreOffice kind."""
+    if kind & 6:
+        start = datetime(day_zero.Year, day_zero.Month, day_zero.Day, tzinfo=UTC)
+        return lambda days: start + timedelta(milliseconds=round(days * 86_400_000))
+    if kind & 8:
+        return lambda amount: round(Decimal(amount), 4)
+    return bool if kind & 1024 else None

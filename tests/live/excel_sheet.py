@@ -1,0 +1,278 @@
+"""Excel's Worksheet, and the names, Tables, filter and charts on it, over LibreOffice."""
+
+import re
+from functools import cached_property
+from types import SimpleNamespace
+
+from fpa_xl.books.xlsx.refs import reference
+from fpa_xl.report.sheet import quoted
+from fpa_xl.tables.grid import Area
+from tests.live.excel_range import LAST_COLUMN, LAST_ROW, Count, Range, area_at, size
+from tests.live.vba import ExcelError, Items, Nothing, Object
+
+EQUAL, TOP_TEN, OR, LISTED = 2, 3, 2, 7  # LibreOffice's operator, then Excel's
+
+
+def struct(name):
+    import uno
+
+    return uno.createUnoStruct(f"com.sun.star.{name}")
+
+
+def office_formula(formula):
+    """Excel's spelling as LibreOffice's."""
+    parts = re.split(r"""("[^"]*"|'(?:[^']|'')*'!)""", formula)
+    return "".join({'"': part, "'": f"${part[:-1]}."}.get(part[:1], part.replace(",", ";")) for part in parts)
+
+
+class Name(Object):
+    Name = RefersTo = ""
+
+    def __init__(self, names, bare, refers_to):
+        self.names, self.bare, self.RefersTo = names, bare, refers_to
+        self.Name = f"{quoted(names.sheet.Name)}!{bare}" if names.sheet else bare
+
+    @property
+    def RefersToRange(self):
+        cells = None if "#REF!" in self.RefersTo else self.names.uno.getByName(self.bare).ReferredCells
+        if cells is None:
+            raise ExcelError("Application-defined or object-defined error")
+        return Range(self.names.book.Worksheets[cells.RangeAddress.Sheet], area_at(cells.RangeAddress))
+
+    def Delete(self):
+        self.names.book.typed_names.pop(self.Name, None)
+        if self.names.uno.hasByName(self.bare):
+            self.names.uno.removeByName(self.bare)
+
+
+class Names(Items):
+    def __init__(self, book, sheet=None):
+        self.book, self.sheet, self.uno = book, sheet, (sheet or book).uno.NamedRanges
+        for bare in self.uno.ElementNames:
+            held = "=" + self.uno.getByName(bare).Content.lstrip("$").replace(".$", "!$")
+            self.append(Name(self, bare, held if sheet else book.typed_names.get(bare, [held])[0]))
+
+    def Add(self, Name, RefersTo, Visible):
+        if "_xl" in RefersTo or len(RefersTo) > 8192:
+            raise ExcelError("There's a problem with this formula.")
+        if self.uno.hasByName(Name):
+            self.uno.removeByName(Name)
+        # LibreOffice has no LAMBDA and no hidden names, so what was typed is kept beside it.
+        content = "0" if "LAMBDA(" in RefersTo else office_formula(RefersTo[1:])
+        self.uno.addNewByName(Name, content, struct("table.CellAddress"), 0)
+        self.book.typed_names[f"{quoted(self.sheet.Name)}!{Name}" if self.sheet else Name] = RefersTo, Visible
+
+
+class ListObject(Object):
+    ShowAutoFilter = True
+
+    def __init__(self, sheet, uno):
+        self.sheet, self.uno = sheet, uno
+
+    Range = property(lambda self: Range(self.sheet, area_at(self.uno.DataArea)))
+
+    def Resize(self, wanted):
+        old = self.Range.area
+        if wanted.area.top != old.top:
+            raise ExcelError("The headers must remain in the same row.")
+        self.uno.DataArea = wanted.cells.RangeAddress
+        for column in range(old.right + 1, wanted.area.right + 1):
+            heading = self.sheet.uno.getCellByPosition(column, old.top)
+            heading.String = heading.String or f"Column{column - old.right}"
+
+
+class Filter(Object):
+    On, Operator, Criteria1, Criteria2, Count = False, 0, None, None, 0
+
+    def __init__(self, field):
+        if field:
+            texts = [f"={value.StringValue or format(value.NumericValue, 'g')}" for value in field.Values]
+            self.On, self.Count = True, len(texts)
+            self.Operator = TOP_TEN if field.Operator != EQUAL else {1: 0, 2: OR}.get(len(texts), LISTED)
+            self.Criteria1, self.Criteria2 = (_array(texts), None) if len(texts) > 2 else (*texts, None)[:2]
+
+
+def _array(texts):
+    from pyopenvba.interpreter import VBAArray
+
+    return VBAArray([(1, len(texts))], items=texts)
+
+
+class AutoFilter(Object):
+    Range = Filters = None
+
+    def __init__(self, sheet, uno):
+        self.Range = Range(sheet, area_at(uno.DataArea))
+        fields = {field.Field: field for field in uno.FilterDescriptor.getFilterFields3()}
+        self.Filters = Items(Filter(fields.get(n)) for n in range(self.Range.Columns.Count))
+
+
+class Series(Object):
+    def __init__(self, chart, index):
+        self.chart, self.index = chart, index
+
+    def _point(self, formula):
+        ranges = list(self.chart.uno.Ranges)
+        name = formula.split(",")[2].rpartition("!")[0][1:-1].replace("''", "'")
+        ranges[self.index].Sheet = self.chart.sheet.book.Worksheets.Item(name).index
+        self.chart.uno.Ranges = tuple(ranges)
+
+    def _formula(self):
+        address = self.chart.uno.Ranges[self.index]
+        name = self.chart.sheet.book.Worksheets[address.Sheet].Name
+        return f"=SERIES(,,{quoted(name)}!{reference(area_at(address), True)},{self.index + 1})"
+
+    Formula = property(_formula, _point)
+
+
+class Chart(Object):
+    def __init__(self, sheet, uno):
+        self.sheet, self.uno = sheet, uno
+
+    SeriesCollection = property(lambda self: Items(Series(self, n) for n in range(len(self.uno.Ranges))))
+
+    def Location(self, _, name):
+        """The chart moves, and still shows the cells that it showed."""
+        book, box = self.sheet.book, struct("awt.Rectangle")
+        box.Width = box.Height = 8000
+        book.app.made += 1
+        book.Worksheets.Item(name).uno.Charts.addNewByName(f"Moved{book.app.made}", box, self.uno.Ranges, False, False)
+        self.sheet.uno.Charts.removeByName(self.uno.Name)
+
+
+class ChartObject(Object):
+    Left = Top = Width = Height = 0.0
+    Chart = None
+
+    def __init__(self, chart):
+        self.Chart = chart
+
+    def Delete(self):
+        self.Chart.sheet.uno.Charts.removeByName(self.Chart.uno.Name)
+
+
+class PageSetup(Object):
+    PrintArea = PrintTitleRows = ""
+    Orientation = 1
+
+
+class Worksheet(Object):
+    EnableCalculation, StandardWidth, CommentsThreaded, PageSetup = True, 11.5, Count(0), PageSetup()
+
+    def __init__(self, book, uno):
+        self.book, self.uno = book, uno
+        self.selection, self.panes = Range(self, "A1"), SimpleNamespace(rows=0, columns=0)
+
+    index = property(lambda self: self.uno.RangeAddress.Sheet)
+    Parent = property(lambda self: self.book)
+    Cells = property(lambda self: Range(self, Area(0, 0, LAST_ROW, LAST_COLUMN)))
+    Rows = property(lambda self: self.Cells.Rows)
+    Columns = property(lambda self: self.Cells.Columns)
+    Names = property(lambda self: Names(self.book, self))
+    ProtectContents = property(lambda self: self.uno.isProtected())
+    Comments = property(lambda self: Count(self.uno.Annotations.Count))
+    PivotTables = property(lambda self: Count(self.uno.DataPilotTables.Count))
+    ChartObjects = property(lambda self: Items(ChartObject(Chart(self, chart)) for chart in self.uno.Charts))
+
+    def _rename(self, name):
+        taken = [sheet.Name.lower() for sheet in self.book.Worksheets if sheet is not self]
+        if len(name) > 31 or re.search(r"[][:\\/?*]", name) or name.lower() in taken:
+            raise ExcelError("That name is not valid, or is already taken.")
+        self.uno.Name = name
+
+    def _show(self, state):
+        self.uno.IsVisible = state == -1
+
+    Name = property(lambda self: self.uno.Name, _rename)
+    Visible = property(lambda self: -int(self.uno.IsVisible), _show)
+
+    def Range(self, first, last=None):
+        if last is None:
+            return Range(self, first)
+        return Range(self, Area(first.area.top, first.area.left, last.area.bottom, last.area.right))
+
+    @property
+    def UsedRange(self):
+        """As in Excel, it includes cells that have only a format."""
+        cursor = self.uno.createCursor()
+        cursor.gotoEndOfUsedArea(False)
+        end = cursor.RangeAddress
+        bottom = max(end.EndRow, self.book.formatted_to.get(self.Name, 0), *(area.bottom for area in self.merged()))
+        return Range(self, Area(0, 0, bottom, max([end.EndColumn, *(area.right for area in self.merged())])))
+
+    def Evaluate(self, formula):
+        cells = Range(self, re.fullmatch(r"SUMPRODUCT\(--ISERROR\((.*)\)\)", formula)[1]).cells
+        return float(sum(size(area_at(address)) for address in cells.queryFormulaCells(4).RangeAddresses))
+
+    def merged(self):
+        return self._merged
+
+    @cached_property
+    def _merged(self):
+        found = set()
+        for alike in self.uno.getUniqueCellFormatRanges():
+            for area in map(
+                area_at, alike.RangeAddresses if alike.getByIndex(0).getCellByPosition(0, 0).IsMerged else ()
+            ):
+                for row in range(area.top, area.bottom + 1):
+                    cursor = self.uno.createCursorByRange(self.uno.getCellByPosition(area.left, row))
+                    cursor.collapseToMergedArea()
+                    found.add(area_at(cursor.RangeAddress))
+        return list(found)
+
+    def forget(self):
+        self.__dict__.pop("_merged", None)
+
+    def require_unprotected(self):
+        if self.ProtectContents:
+            raise ExcelError("The cell or chart you're trying to change is on a protected sheet.")
+
+    @property
+    def ListObjects(self):
+        ranges = self.book.uno.DatabaseRanges
+        tables = (ranges.getByName(name) for name in ranges.ElementNames if not name.startswith("__"))
+        return Items(ListObject(self, table) for table in tables if table.DataArea.Sheet == self.index)
+
+    def _filter(self):
+        unnamed = self.book.filters
+        found = unnamed.getByTable(self.index) if unnamed.hasByTable(self.index) else None
+        return found if found and found.AutoFilter else None
+
+    def filtering(self):
+        filters = [self._filter(), *(table.uno for table in self.ListObjects)]
+        return any(found and found.FilterDescriptor.getFilterFields3() for found in filters)
+
+    def set_filter(self, wanted):
+        if old := self._filter():
+            cells = old.ReferredCells
+            cells.filter(cells.createFilterDescriptor(True))
+            cells.Rows.IsVisible = True  # rows hidden by hand too
+            old.AutoFilter = False
+        if wanted:
+            self.book.filters.setByTable(wanted.cells.RangeAddress)
+            self.book.filters.getByTable(self.index).AutoFilter = True
+
+    def add_criterion(self, position, texts):
+        field, values = struct("sheet.TableFilterField3"), [struct("sheet.FilterFieldValue") for _ in texts]
+        for value, text in zip(values, texts):
+            value.StringValue, value.FilterType = text, 1
+        field.Field, field.Operator, field.Values = position - 1, EQUAL, tuple(values)
+        rules = self._filter().FilterDescriptor
+        rules.ContainsHeader = True
+        rules.setFilterFields3((*rules.getFilterFields3(), field))
+        self._filter().refresh()
+
+    AutoFilterMode = property(lambda self: bool(self._filter()), lambda self, _: self.set_filter(None))
+    AutoFilter = property(lambda self: AutoFilter(self, self._filter()) if self._filter() else Nothing)
+
+    def Activate(self):
+        if self not in self.book.sheets or not self.Visible:
+            raise ExcelError("Activate method of Worksheet class failed")
+        self.book.app.ActiveWorkbook, self.book.ActiveSheet = self.book, self
+
+    def Copy(self, After):
+        After.book.adopt(self)
+
+    def Delete(self):
+        assert not self.book.app.DisplayAlerts, "Excel would ask the user"
+        self.book.drop(self)
