@@ -60,7 +60,8 @@ class Evidence:
 def _count(numbers: Array, counts: sparse.csr_array, questions: Questions) -> list[Array]:
     """The other rows of the group that are in the account, and all its other rows."""
     asked, mates = numbers[questions.unit], questions.mates
-    same = counts[asked, questions.account] - questions.counted_here
+    same = counts[asked, questions.account]
+    same -= questions.counted_here
     np.add.at(same, mates.row, (numbers[mates.col] == asked[mates.row]).astype(float))
     others = counts.sum(axis=1)[asked] - questions.counted
     return [_packed(np.log1p(count * (asked >= 0), dtype=np.float32)) for count in (same, others)]
@@ -117,6 +118,7 @@ def _of_rows(population: Population, businesses: Businesses, questions: Question
     counts, read = [], []
     for like in chain(by_content(population, businesses), by_occasion(population, businesses)):
         counts += _count(like.numbers, tally(like.numbers, like.size, *booked), questions)
+        del like  # or it is held while the next is made
     for text in population.texts[: words.COLUMNS]:
         read += _read(text.codes, words.of_values(text.values), tally(text.codes, len(text.values), *booked), questions)
     return _measures(counts, read, questions)

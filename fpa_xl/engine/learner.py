@@ -37,10 +37,10 @@ class Learner:
 def _misposted(score: Array, slipped: Array) -> Array:
     """The booked rows that look like slips. Left among the right ones, they would teach that slips are normal.
 
-    Hardly a right row outscores the median slip, so twice the number that do is the number that are wrong.
+    Seven slips in ten score higher than right rows do, so the wrong rows are half as many again as score that high.
     """
     booked = np.flatnonzero(~slipped)
-    wrong = 2 * np.count_nonzero(score[booked] > np.median(score[slipped]))
+    wrong = int(1.5 * np.count_nonzero(score[booked] > np.quantile(score[slipped], 0.3)))
     return booked[np.argsort(-score[booked], kind="stable")[: min(wrong, int(MOST_WRONG * len(booked)))]]
 
 

@@ -116,10 +116,12 @@ def by_content(population: Population, businesses: Businesses) -> Iterator[Liken
         yield alike("business and band", business, band)
         yield alike("widest and band", widest, band)
         yield alike("second and band", businesses.feature(1), band)
+        del band  # a generator keeps its locals, and each is tens of megabytes in a large ledger
         yield alike("business and narrow band", business, bands(population.amount, 4))
         exact = coded(np.abs(population.amount))  # unsigned, so that a reversal meets its original
         yield alike("amount", exact)
         yield alike("business and amount", business, exact)
+        del exact
         if _repeats(population.voucher):
             proportion = _proportions(population, business)
             yield alike("business and proportion", business, proportion)

@@ -41,18 +41,18 @@ class Assessment:
 
 
 def _teachers(population: Population, weight: Array) -> Array:
-    """The weight of each row as one to learn from: the history alone, where it shows all that the audited rows do."""
+    """Which rows to learn from: the history alone, where it is ample and shows all that the audited rows do."""
     audited, history = population.audited, ~population.audited
     bare = np.isnan(population.amount) & np.isnan(population.day)
     only_counts = bare[history].all() and not bare[audited].all()
     if weight[history].sum() >= AMPLE and not (only_counts and weight[audited].sum() >= AMPLE):
-        return weight * history
-    return weight * audited if only_counts else weight
+        return history
+    return audited if only_counts else audited | history
 
 
 def _by_network(population: Population, businesses: Businesses, teachers: Array, rows: Array) -> Array:
     """Log ratios for `rows`, each from a network that did not learn from it; NaN where there was too little."""
-    examples = invent(population, businesses, teachers)
+    examples = invent(population, businesses, businesses.weight * teachers)
     evidence = gather(population, businesses, examples, rows)
     table = evidence.table(slice(len(examples.row)))
     slipped = examples.account != population.account[examples.row]
@@ -97,13 +97,13 @@ def _by_formula(population: Population, businesses: Businesses, rows: Array) -> 
 def assess(population: Population) -> Assessment:
     businesses = Businesses.of(population)
     coded = population.account[population.audited] >= 0
-    rows = np.flatnonzero(population.audited)[coded]
+    rows = np.flatnonzero(population.audited)[coded].astype(np.int32)
     risk, likely = np.full(len(coded), np.nan), np.zeros(len(coded), bool)
     if not len(rows):
         return Assessment(risk, likely, "No row has an account yet, so none has a RISK.", population, businesses)
 
     teachers = _teachers(population, businesses.weight)
-    taught = teachers.sum()
+    taught = businesses.weight[teachers].sum()
     ratio = _by_formula(population, businesses, rows)
     if taught >= FEWEST_TO_LEARN and np.count_nonzero(businesses.held.sum(axis=0)) > 1:
         learned = _by_network(population, businesses, teachers, rows)

@@ -17,30 +17,30 @@ from fpa_xl.engine.population import Population
 # count, and for its share of them. `tests/benchmarks/detection.py --fit` prints both tables.
 Points = Mapping[str, tuple[float, float, float]]
 BY_FEATURES: Points = {
-    "any row": (0.0, -0.87, -0.13),
-    "business": (0.53, 0.17, 0.14),
-    "widest": (1.52, 0.47, 0.52),
-    "feature": (1.22, 1.16, 0.22),
-    "partial": (1.35, 0.17, 0.42),
+    "any row": (0.0, -0.88, -0.2),
+    "business": (0.4, 0.24, 0.05),
+    "widest": (1.66, 0.46, 0.55),
+    "feature": (1.61, 1.17, 0.3),
+    "partial": (1.59, 0.06, 0.51),
 }
 WITH_CONTENT: Points = {
-    "any row": (0.0, -0.93, -0.24),
-    "business": (0.25, 0.0, 0.0),
-    "widest": (0.94, 0.15, 0.0),
-    "feature": (1.33, 1.05, 0.18),
-    "partial": (1.22, 0.0, 0.09),
-    "band": (0.11, 0.14, 0.0),
-    "business and band": (0.2, 0.13, 0.11),
-    "widest and band": (0.22, 0.0, 0.12),
-    "second and band": (0.38, 0.06, 0.06),
-    "business and narrow band": (0.15, 0.38, 0.12),
-    "amount": (0.47, 0.21, 0.2),
-    "business and amount": (0.33, 0.47, 0.24),
-    "business and proportion": (0.31, 0.09, 0.31),
-    "widest and proportion": (0.49, 0.36, 0.24),
-    "wording": (0.28, 0.02, 0.09),
+    "any row": (0.0, -0.94, -0.41),
+    "business": (0.09, 0.0, 0.0),
+    "widest": (1.06, 0.14, 0.0),
+    "feature": (1.8, 1.02, 0.26),
+    "partial": (1.48, 0.0, 0.0),
+    "band": (0.12, 0.16, 0.0),
+    "business and band": (0.23, 0.11, 0.13),
+    "widest and band": (0.19, 0.0, 0.13),
+    "second and band": (0.35, 0.06, 0.04),
+    "business and narrow band": (0.13, 0.42, 0.09),
+    "amount": (0.54, 0.16, 0.22),
+    "business and amount": (0.39, 0.55, 0.3),
+    "business and proportion": (0.31, 0.03, 0.44),
+    "widest and proportion": (0.43, 0.38, 0.25),
+    "wording": (0.43, 0.0, 0.14),
     "business and wording": (0.0, 0.0, 0.0),
-    "words": (0.49, 0.34, 0.33),
+    "words": (0.57, 0.31, 0.49),
 }
 # With few features, or one line to a voucher, some ways of being alike come down to another, which takes their points.
 STAND_INS = {
@@ -51,7 +51,7 @@ STAND_INS = {
     "widest and proportion": "widest",
 }
 
-PRECEDENT_BESIDE_CONTENT = 0.08
+PRECEDENT_BESIDE_CONTENT = 0.04
 UNIT = 256  # points are whole multiples of 1/UNIT, so that their sum is exact in any order
 CELLS = 1 << 19  # rows times accounts that are scored at a time
 
