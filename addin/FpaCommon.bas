@@ -16,6 +16,8 @@ End Sub
 Public Function Failure(ByVal errorNumber As Long, ByVal words As String, ByVal lead As String) As String
     If errorNumber = REFUSAL Then
         Failure = words
+    ElseIf InStr(words, "Traceback") > 0 Then
+        Failure = lead
     Else
         Failure = lead & " Excel says: " & words
     End If
@@ -46,6 +48,9 @@ End Function
 
 ' Marks every formula of the workbook as due, and leaves other workbooks and the calculation mode alone.
 Public Sub Recalculate(ByVal book As Workbook)
+#If Mac Then
+    ' A Mac has no cell functions of ours to refresh.
+#Else
     Dim ws As Worksheet
     On Error Resume Next
     For Each ws In book.Worksheets
@@ -54,4 +59,5 @@ Public Sub Recalculate(ByVal book As Workbook)
             ws.EnableCalculation = True
         End If
     Next
+#End If
 End Sub

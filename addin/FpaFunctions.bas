@@ -2,7 +2,7 @@
 Option Explicit
 
 Private Const HEADING_ROWS As Long = 30
-Private Const NEED_MODEL As String = "#FPA: send the model"
+Private Const NEED_MODEL As String = "#FPA: No model was found. Click Train on the FPA tab."
 
 Public Function FPA_PREDICT(rows As Variant, Optional known_rows As Variant, Optional known_accounts As Variant) As Variant
     On Error GoTo failed

@@ -11,7 +11,7 @@ Private modelChanged As Boolean
 
 Public Sub ApplyPlan(ByVal book As Workbook, ByVal scratchPath As String)
     Dim before As Variant, problem As String, restored As Boolean
-    If book.Excel8CompatibilityMode Then Refuse "This workbook is in the old .xls format. Save it as .xlsx, open it again and retry."
+    If book.Worksheets(1).Rows.Count = 65536 Then Refuse "This workbook is in the old .xls format. Save it as .xlsx, open it again and retry."
     If book.MultiUserEditing Then Refuse "This workbook is shared in the old way. Click Review, Unshare Workbook, then try again."
     Set Undo = New Collection
     Set Leftovers = New Collection
@@ -19,7 +19,7 @@ Public Sub ApplyPlan(ByVal book As Workbook, ByVal scratchPath As String)
     modelChanged = False
     before = Array(Application.ScreenUpdating, Application.EnableEvents, Application.DisplayAlerts, Application.Calculation, Application.CopyObjectsWithCells)
     Application.EnableCancelKey = xlDisabled
-    SetState Array(False, False, False, xlCalculationManual, False)
+    SetState Array(False, False, False, xlCalculationManual, True)  ' without the last, a copied sheet has no charts
 
     problem = Attempt(book, scratchPath)
     restored = True

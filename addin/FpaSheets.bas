@@ -62,7 +62,9 @@ Public Sub Refill(ByVal target As Worksheet, ByVal source As Worksheet)
         target.ChartObjects(i).Delete
     Next
     target.Cells.Clear
+    Application.CopyObjectsWithCells = False  ' the charts move in CopyLayout
     source.Cells.Copy Destination:=target.Cells(1, 1)
+    Application.CopyObjectsWithCells = True
     CopyLayout target, source, filtered
 End Sub
 

@@ -76,14 +76,15 @@ def _ledger_steps(additions: Additions, layout: Layout, source: str) -> Iterator
     last_heading = reference(Area(header, additions.table_right, header, additions.table_right))
 
     yield from (("keep", sheet, span) for span in spans.values())
-    yield "stretch", sheet, last_heading, _numbers(staying), _numbers(going)
-    yield from (("empty", sheet, spans[position]) for position in going)
     for column in additions.columns:
         yield "paste", sheet, spans[column.position], source, last_heading
         if layout.markers.get(column.name) != column.position:  # after that, the width is the user's to choose
             yield "width", sheet, spans[column.position], str(column.width)
         heading = reference(Area(header, column.position, header, column.position), True)
         yield "marker", sheet, COLUMN_MARKER + column.name, f"={quoted(sheet)}!{heading}"
+    # A Table takes the names of new columns from their cells, and must let go of a column before it is emptied.
+    yield "stretch", sheet, last_heading, _numbers(staying), _numbers(going)
+    yield from (("empty", sheet, spans[position]) for position in going)
     kept = {column.name for column in additions.columns}
     yield from (("marker", sheet, COLUMN_MARKER + name) for name in layout.markers if name not in kept)
 

@@ -52,7 +52,6 @@ class Workbook(Object):
     Windows = property(lambda self: Items([Window(self.ActiveSheet)]))
     ProtectStructure = property(lambda self: self.uno.isProtected())
     Date1904 = property(lambda self: self.uno.NullDate.Year == 1904)
-    Excel8CompatibilityMode = property(lambda self: self.path.suffix == ".xls")
 
     def enter(self, cell, value):
         """As Excel takes a written value: text is parsed as if typed."""
@@ -100,6 +99,8 @@ class Workbook(Object):
         place = max(n for n, other in enumerate(self.sheets) if other.Visible) + 1  # before hidden sheets at the end
         copy = Worksheet(self, self._import(sheet, name, place))
         self.sheets.insert(place, copy)
+        for frame in () if self.app.CopyObjectsWithCells else copy.ChartObjects:
+            frame.Delete()
         copy.Activate()
 
     def drop(self, sheet):

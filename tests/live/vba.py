@@ -117,8 +117,11 @@ class Bridge(ExcelBridge):
 
 
 def load(application, server):
+    return add_modules(vba.Interpreter(Bridge(application)), server)
+
+
+def add_modules(project, server):
     """The add-in, with `server` in place of the COM server that xlwings' DLL would start."""
-    project = vba.Interpreter(Bridge(application))
     for name, source in modules().items():
         start = source.find("Public Function PythonServer")
         source = source if start < 0 else source[:start] + STAND_IN
