@@ -42,6 +42,10 @@ class Column:
         return cls(np.fromiter(map(seen.__getitem__, cells), np.int32), list(seen))
 
     @classmethod
+    def listed(cls, cells: Sequence[Cell]) -> "Column":
+        return cls(np.arange(len(cells), dtype=np.int32), cells)
+
+    @classmethod
     def constant(cls, value: Cell, length: int) -> "Column":
         return cls(np.broadcast_to(np.int32(0), length), [value])
 

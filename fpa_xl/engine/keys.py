@@ -19,7 +19,7 @@ DIGITS = re.compile(r"0*(\d+)(?:\.0*|(\.\d*?[1-9])0*)?")
 
 def cell_of(value: Any) -> Cell:
     """A value from a frame or a Parquet file as a sheet would hold it."""
-    if value is None or value != value:
+    if value is None or isinstance(value, float) and value != value:
         return ""
     return float(value) if isinstance(value, Decimal) else value
 
@@ -75,6 +75,10 @@ class Vocabulary:
             if key[:1].isdecimal():
                 found[bare(key)].append(code)
         return {key: codes[0] for key, codes in found.items() if len(codes) == 1}
+
+    @property
+    def bare_start(self) -> list[str]:
+        return [bare(key) for key in self.keys[:2]]
 
     def code(self, cell: Cell) -> int:
         """The cell's category, or -1 for one never seen."""
@@ -133,3 +137,9 @@ def restricted(vocabulary: Vocabulary, codes: Array) -> tuple[Vocabulary, Array]
     renumbered = np.zeros(len(vocabulary), np.int32)
     renumbered[used] = np.arange(len(used))
     return Vocabulary([vocabulary.labels[code] for code in used]), renumbered[codes]
+
+
+def heading_key(heading: Cell) -> str:
+    """Net amount, NetAmount and NET_AMOUNT are one heading."""
+    key = key_of(heading)
+    return "".join(filter(str.isalnum, key)) or key

@@ -1,0 +1,136 @@
+"""Auditing: a period against the history, weighing amounts, text and the period's other rows too."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fpa_xl.engine import findings as f
+from fpa_xl.engine.column import Array, Column
+from fpa_xl.engine.history import History
+from fpa_xl.engine.keys import is_empty, key_of, text_of
+from fpa_xl.engine.ledger import Ledger
+from fpa_xl.engine.model import Model, Prediction, canonical_order
+from fpa_xl.engine.population import Population
+from fpa_xl.engine.reasons import against, reasons
+from fpa_xl.engine.reversals import partners
+from fpa_xl.engine.risk import assess
+from fpa_xl.errors import Refusal
+
+SUGGESTIONS = 3
+FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    history: History
+    judgement: f.Judgement
+    advised: Array  # the rows with suggestions, in order
+    suggestions: Array  # by those rows
+    confidence: Array
+    partner: Array  # each row's exact reversal, or -1
+    calibration: str
+
+    @property
+    def model(self) -> Model:
+        return self.judgement.facts.model
+
+    @property
+    def is_own_history(self) -> bool:
+        return self.judgement.ledger is self.history.ledgers[0]
+
+    def suggested(self, rows: Array, place: int) -> tuple[Column, Column]:
+        """The account in this place for each of these rows, and the confidence in it."""
+        found = np.searchsorted(self.advised, rows)
+        found = np.where(np.append(self.advised, -1)[found] == rows, found, -1)
+        account = np.append(self.suggestions[:, place], -1)[found]
+        confidence = np.where(account >= 0, np.append(self.confidence[:, place], 0)[found], np.nan)
+        return self.judgement.labels(account), Column.of_array(confidence.round(2))
+
+
+def audit(history: History, model: Model, ledger: Ledger) -> Audit:
+    """`ledger` may be the history's own, and each row is then judged by the others."""
+    period = f.Period.of(ledger, model)
+    facts = f.Facts.of(model, period)
+    own = ledger is history.ledgers[0]
+    if own:
+        facts = _by_the_others(history, facts)
+    features = [period.businesses[:, n][period.business] for n in range(len(model.columns))]
+    partner = partners(ledger, features, period.booked)
+    population = _population(history, period, features, partner, own)
+    del features
+    assessment = assess(population)
+    finding = facts.findings(assessment.likely, facts.changed_practice & (not own))
+    # What the user has laid down is not a matter of chance.
+    risk = np.select(
+        [finding <= f.UNCODED, finding == f.BREAKS_RULE, facts.allowed[facts.situation]],
+        [np.nan, 1, 0],
+        assessment.risk,
+    )
+    advised = np.flatnonzero((finding != f.AGREES) & (finding != f.UNREADABLE))
+    allowed = np.array([not is_empty(label) and not model.policy.is_retired(label) for label in period.accounts.labels])
+    suggestions, confidence = assessment.suggest(advised, allowed, SUGGESTIONS)
+    at = facts.situation[advised]
+    Prediction(facts.predicted[at], facts.tree_rule[at], facts.own_rule[at]).overrule(suggestions, confidence)
+    best = np.full(len(ledger), -1, np.int32)
+    best[advised] = suggestions[:, 0]
+    judgement = f.Judgement(facts, finding, reasons(facts, finding, best), risk)
+    judgement = replace(judgement, reason=_with_partial_matches(judgement, population))
+    return Audit(history, judgement, advised, suggestions, confidence, partner, assessment.calibration)
+
+
+def _by_the_others(history: History, facts: f.Facts) -> f.Facts:
+    precedent = history.precedent
+    if precedent.count.sum() < 2:
+        raise Refusal(
+            f'"{history.name}" has one row with an account and no history, so there is nothing to judge it by.'
+        )
+    lone = np.flatnonzero(precedent.totals[precedent.business] == 1)
+    guess = np.full(len(precedent.businesses), -1)
+    for fold in range(min(FOLDS, len(lone))):
+        count = precedent.count.copy()
+        count[lone[fold::FOLDS]] = 0
+        businesses = precedent.business[lone[fold::FOLDS]]
+        guess[businesses] = history.grow(count).predict(precedent.businesses[businesses])
+    return facts.without_own_row(facts.in_booked > 0, guess[facts.precedent])
+
+
+def _population(history: History, period: f.Period, features: list[Array], partner: Array, own: bool) -> Population:
+    ledger, earlier = period.ledger, [] if own else history.ledgers
+    ledgers, learned = [*earlier, ledger], history.learned[: 0 if own else None]
+    start = sum(map(len, earlier))
+    rows = np.concatenate([learned, start + np.arange(len(ledger))])
+    business = history.business[: len(learned)]
+    columns = [
+        Column(np.concatenate([history.precedent.businesses[:, n][business], features[n]]), period.vocabularies[n].keys)
+        for n in canonical_order(history.features)
+    ]
+    texts = [
+        Column.join([one.texts[name] for one in ledgers]).take(rows).map(key_of).merged()
+        for name in sorted(ledger.texts)
+    ]
+    account = np.concatenate(
+        [history.account[: len(learned)], np.where(ledger.readable(), period.booked, np.int32(-1))]
+    )
+    amount, day = (np.concatenate([getattr(one, name) for one in ledgers])[rows] for name in ("amount", "day"))
+    # Voucher numbers start again each year, so those of two periods are never the same voucher.
+    ids = Column.join([one.id or Column.constant("", len(one)) for one in ledgers])
+    voucher = np.where(ids.array(is_empty, bool), np.int32(-1), ids.codes)[rows]
+    fingerprint = np.zeros(len(rows), np.uint64)
+    for values in (*(column.codes for column in columns), account, amount, day):
+        fingerprint = pd.util.hash_array(fingerprint + np.nan_to_num(values.astype(float) + 0.0).view(np.uint64))
+    weight = np.concatenate([history.weight[: len(learned)], ledger.count * (partner < 0)])
+    accounts = len(period.accounts)
+    return Population(rows >= start, columns, texts, account, accounts, weight, amount, day, voucher, fingerprint)
+
+
+def _with_partial_matches(judgement: f.Judgement, population: Population) -> Column:
+    facts = judgement.facts
+    condemned = (facts.total > f.THIN_ROWS) & (facts.in_usual >= 0.7 * facts.total) & (facts.usual != facts.booked)
+    rows = np.flatnonzero((judgement.finding == f.LIKELY) & ~condemned[facts.situation])
+    if not len(rows):
+        return judgement.reason
+    headings = [facts.model.features[n] for n in canonical_order(facts.model.columns)] + sorted(judgement.ledger.texts)
+    accounts = [text_of(label) for label in judgement.accounts.labels]
+    sentences = against(population, rows + len(population.account) - len(judgement.ledger), headings, accounts)
+    return judgement.reason.put(rows, Column.of(new or judgement.reason[row] for new, row in zip(sentences, rows)))
