@@ -35,8 +35,11 @@ class Grid:
     columns: list[Column]
     merged: Sequence[Area] = ()
     marked: Mapping[str, int] = field(default_factory=dict)  # where the markers of our columns point, by our name
-    busy: frozenset[int] = frozenset()  # columns that hold formulas or belong to an Excel Table, even if they look empty
+    busy: frozenset[int] = (
+        frozenset()
+    )  # columns that hold formulas or belong to an Excel Table, even if they look empty
     file: str = ""  # the file's name, where the file is this one table
+    kind: str = "Sheet"
     header: int | None = None  # where the format itself says which row has the headings
 
     @property
@@ -45,7 +48,7 @@ class Grid:
 
     @property
     def title(self) -> str:
-        return f'File "{self.file}"' if self.file else f'Sheet "{self.name}"'
+        return f'File "{self.file}"' if self.file else f'{self.kind} "{self.name}"'
 
     def row(self, row: int) -> list[Cell]:
         return [column[row] for column in self.columns]

@@ -1,0 +1,106 @@
+"""Amounts as people write them. The decimal mark is decided for a whole column."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from fpa_xl.engine.column import Array, BadCell, Cell, Column
+
+SIGN = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪]|[A-Z]{3}|Kč|zł|[Kk]r\.?|Fr\.?|Ft|元|円)"
+AMOUNT = re.compile(
+    rf"(?P<before>[-+( ]*)(?P<lead>{SIGN})?(?P<inner>[-+( ]*)(?P<digits>[.,]?\d[\d.,' ]*?)(?:[.,]-{{1,2}})?(?P<power>[eE][-+]?\d+)?"
+    rf"(?P<after>[-) ]*)(?P<trail>{SIGN})?(?P<last>[-) ]*)(?P<side>(?i:CR|DR))?"
+)
+PLAIN = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}))?")  # most amounts, and none that could be read two ways
+GROUPED = re.compile(r"\d*|[1-9]\d{0,2}(?:_\d{2,3})*_\d{3}")
+NO_AMOUNT = re.compile(rf"\s*{SIGN}?\s*(?i:-*|[–—]|nil|n/?a|null|none|nan)\s*{SIGN}?\s*")
+SPELLINGS = str.maketrans("−–’", "--'")
+
+
+class Unclear(ValueError):
+    """A value such as 2.000, which is two or two thousand."""
+
+
+def _parts(text: str) -> re.Match[str] | None:
+    return AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).translate(SPELLINGS).strip().lstrip("'"))
+
+
+def _shown_mark(digits: str) -> str | None:
+    """The decimal mark that this number alone proves; "" if it needs none, None if it could be either."""
+    marks = re.findall("[.,]", digits)
+    if not marks:
+        return ""
+    if len(marks) > 1:
+        return marks[-1] if marks[0] != marks[-1] else ",."[marks[0] == ","]
+    return None if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) else marks[0]
+
+
+def decimal_mark(columns: Iterable[Column]) -> str:
+    """The mark that the columns' other values show, or "" if they show none or both."""
+    shown, dollars_or_pounds = set(), False
+    for column in columns:
+        for value in column.values:
+            if type(value) is str:
+                if PLAIN.fullmatch(value):
+                    shown.add("." if "." in value else "")
+                elif (parts := _parts(value)) and not math.isnan(_number(parts, _shown_mark(parts["digits"]) or ".")):
+                    shown.add(_shown_mark(parts["digits"]) or "")
+                    dollars_or_pounds |= parts["lead"] in ("$", "£", "¥")
+    shown.discard("")
+    return shown.pop() if len(shown) == 1 else "." if dollars_or_pounds and not shown else ""
+
+
+def _number(parts: re.Match[str], mark: str) -> float:
+    whole, _, fraction = parts["digits"].partition(mark)
+    whole = re.sub("[.,' ]", "_", whole)
+    signs = parts["before"] + parts["inner"] + parts["after"] + parts["last"]
+    if not GROUPED.fullmatch(whole) or not f"0{fraction}".isdecimal() or signs.count("(") != signs.count(")"):
+        return math.nan
+    number = float(f"0{whole}.{fraction}0{parts['power'] or ''}")
+    return -number if "-" in signs or "(" in signs or (parts["side"] or "").upper() == "CR" else number
+
+
+def amount_of(cell: Cell, mark: str = "") -> float:
+    """NaN for no amount. Raises ValueError for text that is not a number."""
+    if type(cell) in (float, int):
+        return float(cell)
+    if isinstance(cell, str):
+        if PLAIN.fullmatch(cell):
+            return float(cell)
+        if NO_AMOUNT.fullmatch(cell):
+            return math.nan
+        if parts := _parts(cell):
+            shown = _shown_mark(parts["digits"])
+            if shown is None and not mark:
+                raise Unclear(cell)
+            if math.isfinite(number := _number(parts, shown or mark or ".")):
+                return number
+    elif isinstance(cell, BadCell):
+        return math.nan
+    raise ValueError(cell)
+
+
+def is_amount(cell: Cell) -> bool:
+    try:
+        return not math.isnan(amount_of(cell, "."))
+    except ValueError:
+        return False
+
+
+def amounts(column: Column, mark: str) -> tuple[Array, dict[int, ValueError]]:
+    """Each row's amount, and the values that could not be read, by their code."""
+    numbers, faults = np.full(len(column.values), np.nan), {}
+    for code, value in enumerate(column.values):
+        try:
+            numbers[code] = amount_of(value, mark)
+        except ValueError as fault:
+            faults[code] = fault
+    return numbers[column.codes], faults
+
+
+def currency_sign(cell: Cell) -> str:
+    parts = _parts(cell) if type(cell) is str and not PLAIN.fullmatch(cell) else None
+    return parts["lead"] or parts["trail"] or "" if parts else ""

@@ -1,0 +1,198 @@
+"""A table with known roles as a Ledger, with every other row accounted for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from fpa_xl.engine.column import Array, BadCell, Cell, Column
+from fpa_xl.engine.keys import bare, is_empty, key_of, text_of
+from fpa_xl.engine.ledger import Ledger
+from fpa_xl.errors import Refusal
+from fpa_xl.tables.amounts import Unclear, amounts, currency_sign, decimal_mark
+from fpa_xl.tables.dates import DAY_FIRST, date_order, day_of
+from fpa_xl.tables.roles import Roles
+from fpa_xl.tables.table import Table, set_aside
+from fpa_xl.tables.totals import without_totals
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants a ledger read."""
+
+    decimal: str = ""
+    date_order: str = ""
+    max_empty: int | None = None
+    only: Mapping[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # the values to audit, by heading; * and ? match any
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    table: Table
+    ledger: Ledger
+    kept: Array  # which of the table's rows are the ledger's
+    amount: Array  # of all the table's rows
+    currency: Column
+    notes: list[str]
+
+
+def parse(
+    table: Table, roles: Roles, reading: Reading, others: Sequence[Table] = (), every_row: bool = False
+) -> Parsed:
+    """`others` are the other periods, which can settle how numbers and dates are written."""
+    size, notes = len(table.rows), []
+    blank, nothing = Column.constant("", size), np.broadcast_to(np.nan, size)
+    numbers = _Numbers(table, reading.decimal, others)
+    money = [name for name in (roles.amount, roles.credit) if name in table.columns]
+    sides = [
+        numbers.of(name, merged_once=True) * sign
+        for name, sign in ((roles.amount, 1), (roles.credit, -1))
+        if name in money
+    ]
+    amount = (
+        nothing
+        if not sides
+        else sides[0]
+        if len(sides) == 1
+        else np.where(np.isnan(sides).all(axis=0), np.nan, np.nansum(sides, axis=0))
+    )
+    present = [
+        name for name in (roles.account, *roles.features, *roles.text) if name in table.columns and name not in money
+    ]
+    if not every_row:
+        table = without_totals(
+            table, amount, present, [name for name in (roles.id, roles.date) if name in table.columns]
+        )
+    table = _narrowed(table, roles, reading)
+    kept = table.aside.array(is_empty, bool)
+    banded = {name: numbers.of(name) for name in roles.numeric}
+    count = numbers.of(roles.count) if roles.count in table.columns else np.broadcast_to(1.0, size)
+    numbers.require_read(kept)
+    if len(wrong := np.flatnonzero(kept & ~((count >= 0) & (count % 1 == 0)))):
+        raise Refusal(
+            f"{table.grid.title}, cell {table.cell(wrong[0], roles.count)}: a count must be a whole number of rows."
+        )
+    day = _days(table, roles.date, reading.date_order, others, notes) if roles.date in table.columns else nothing
+    currency = table.columns.get(roles.currency) or (_signs(table.columns[money[0]]) if money else blank)
+    rows: Array | slice = slice(None) if kept.all() else kept
+
+    def column(name: str) -> Column:
+        return table.columns.get(name, blank).take(rows)
+
+    ledger = Ledger(
+        table.grid.name,
+        table.rows[rows],
+        column(roles.account),
+        {name: Column.of_array(banded[name][rows]) if name in banded else column(name) for name in roles.features},
+        amount[rows],
+        day[rows],
+        count[rows].astype(np.int64) if roles.count in table.columns else np.broadcast_to(np.int64(1), int(kept.sum())),
+        _problems(table, [roles.account, *roles.features, *money]).take(rows),
+        currency.take(rows),
+        column(roles.id) if roles.id in table.columns else None,
+        {name: column(name) for name in roles.text},
+        [column(name) for name in table.columns if name not in roles.used()],
+    )
+    return Parsed(table, ledger, kept, amount, currency, notes)
+
+
+class _Numbers:
+    """Reads columns of numbers, and keeps what it could not read until it is known which rows matter."""
+
+    def __init__(self, table: Table, decimal: str, others: Sequence[Table]) -> None:
+        self.table, self.decimal, self.others = table, decimal, others
+        self.faults: dict[str, tuple[Column, dict[int, ValueError]]] = {}
+
+    def of(self, name: str, merged_once: bool = False) -> Array:
+        table = self.table
+        column = table.columns[name]
+        numbers, faults = amounts(column, self.decimal)
+        if any(isinstance(fault, Unclear) for fault in faults.values()):
+            mark = decimal_mark([column]) or decimal_mark(
+                other.columns[name] for other in self.others if name in other.columns
+            )
+            numbers, faults = amounts(column, mark)
+        self.faults[name] = column, faults
+        if merged_once and table.grid.merged and name in table.positions:  # money in a merged cell is there once
+            numbers[table.grid.columns[table.positions[name]].take(table.rows).array(is_empty, bool)] = np.nan
+        return numbers
+
+    def require_read(self, kept: Array) -> None:
+        for name, (column, faults) in self.faults.items():
+            if faults and len(rows := np.flatnonzero(kept & np.isin(column.codes, list(faults)))):
+                place = f"{self.table.grid.title}, cell {self.table.cell(rows[0], name)}"
+                value = text_of(column[rows[0]]).strip()
+                if isinstance(faults[column.codes[rows[0]]], Unclear):
+                    raise Refusal(
+                        f'{place}: the amount "{value}" can be read two ways, and no other value settles it. '
+                        'Give the decimal mark with --decimal "." or --decimal ",", or in FPA Settings.'
+                    )
+                more = ", ".join(self.table.cell(row, name) for row in rows[1:6]) + (
+                    " and more" if len(rows) > 6 else ""
+                )
+                also = f" The same goes for {more}." if more else ""
+                raise Refusal(
+                    f'{place}: the amount "{value}" is not a number. Correct it, or choose another amount column.{also}'
+                )
+
+
+def _narrowed(table: Table, roles: Roles, reading: Reading) -> Table:
+    for name, wanted in reading.only.items():
+        patterns = [key_of(value).replace("[", "[[]") for value in wanted]
+
+        def outside(cell: Cell) -> bool:
+            key = key_of(cell)
+            # An uncoded or unreadable row may yet belong.
+            if isinstance(cell, BadCell) or not key and name == roles.account:  # noqa: B023
+                return False
+            return not any(fnmatchcase(key, pattern) or bare(key) == bare(pattern) for pattern in patterns)  # noqa: B023
+
+        if name in table.columns:
+            table = set_aside(
+                table, np.flatnonzero(table.columns[name].array(outside, bool)), f"outside the chosen values of {name}"
+            )
+    if reading.max_empty is not None:
+        empty = sum(table.columns[name].array(is_empty, np.int16) for name in roles.features)
+        table = set_aside(
+            table, np.flatnonzero(empty > reading.max_empty), f"more than {reading.max_empty} empty features"
+        )
+    return table
+
+
+def _days(table: Table, name: str, told: str, others: Sequence[Table], notes: list[str]) -> Array:
+    column = table.columns[name]
+    order = told or date_order([column]) or date_order(other.columns[name] for other in others if name in other.columns)
+    day = column.array(lambda cell: day_of(cell, order), float)
+    unread = np.flatnonzero(np.isnan(day) & ~column.array(is_empty, bool) & table.aside.array(is_empty, bool))
+    if len(unread):
+        value = text_of(column[unread[0]]).strip()
+        place = f'{table.grid.title}, cell {table.cell(unread[0], name)}: the date "{value}"'
+        if not order and not math.isnan(day_of(value, DAY_FIRST)):
+            cause = "may have the day or the month first. Say which with --date-order, or in FPA Settings"
+        else:
+            cause = "is not one that can be read"
+        notes.append(f"{place} {cause}. {len(unread):,} such row(s) were audited without their date.")
+    return day
+
+
+def _signs(amount: Column) -> Column:
+    """Where the amounts carry different currency signs, those are the currency."""
+    signs = amount.map(currency_sign).merged()
+    return signs if len(set(signs.values) - {""}) > 1 else Column.constant("", len(amount))
+
+
+def _problems(table: Table, needed: Sequence[str]) -> Column:
+    problem = Column.constant("", len(table.rows))
+    for name in reversed([name for name in needed if name in table.columns]):
+        column = table.columns[name]
+        if BadCell in set(map(type, column.values)):
+            rows = np.flatnonzero(column.array(lambda cell: isinstance(cell, BadCell), bool))
+            bad = column.take(rows)
+            problem = problem.put(
+                rows, Column(bad.codes, [f"{name} holds {cell}. Correct it and audit again." for cell in bad.values])
+            )
+    return problem
