@@ -55,7 +55,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Chart:
-    """Stacked bars over cells of the same sheet."""
+    """Bars over cells of the same sheet."""
 
     title: str
     labels: Area
@@ -120,5 +120,7 @@ class Change:
     sheets: Sequence[Sheet] = ()  # each replaces our sheet of that name in its place, or is added at the end
     removed: Sequence[str] = ()  # sheets of ours
     additions: Sequence[Additions] = ()
-    names: Mapping[str, str | None] = field(default_factory=dict)  # workbook names, as formulas in file form; None removes
+    names: Mapping[str, str | None] = field(
+        default_factory=dict
+    )  # workbook names, as formulas in file form; None removes
     active: str | None = None  # the sheet to end on

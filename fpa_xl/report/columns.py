@@ -1,0 +1,144 @@
+"""Our columns beside a ledger, and a ledger as a sheet or file of its own."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from fpa_xl.engine import findings as f
+from fpa_xl.engine.column import Array, Cell, Column
+from fpa_xl.engine.keys import is_empty, text_of
+from fpa_xl.errors import Refusal
+from fpa_xl.report.page import Field, fitted
+from fpa_xl.report.sheet import AddedColumn, Additions, Block, Sheet, Styled
+from fpa_xl.state.marker import MAX_NAME
+from fpa_xl.tables.grid import MAX_COLUMNS, Area, Grid
+from fpa_xl.tables.ours import OUR_COLUMNS, distinct_heading
+from fpa_xl.tables.parsing import Parsed
+from fpa_xl.tables.roles import Roles
+from fpa_xl.tables.table import Table
+
+SHEET_ROWS = 1_048_576
+WIDTHS = {"MISMATCH": 13, "FINDING": 23, "RISK": 8}
+
+
+def tone(finding: Cell) -> str:
+    """Only what needs action is loud, so that a ledger with many mismatches is no wall of colour."""
+    if finding in (f.FINDINGS[n] for n in f.URGENT):
+        return "urgent"
+    return "notice" if finding in (f.FINDINGS[n] for n in (f.UNREADABLE, f.NEW_ACCOUNT, f.CHANGED, f.UNCLEAR)) else ""
+
+
+def additions(parsed: Parsed, judgement: f.Judgement, only: Array | None = None) -> Additions:
+    """With `only`, a mask of the ledger's rows, the other rows keep what they have."""
+    table, grid = parsed.table, parsed.table.grid
+    first, positions, headings = table.header + 1, _positions(table), _headings(table)
+    chosen: Array | slice = slice(None) if only is None else only
+    cells = {}
+    for name, column in judgement.columns().items():
+        before = Column.constant("", grid.height - first)
+        if only is not None and name in table.ours:
+            before = grid.columns[table.ours[name]].take(slice(first, None))
+        cells[name] = before.put(judgement.ledger.rows[chosen] - first, column.take(chosen))
+    tones = cells["FINDING"].map(tone).merged()
+    pairs = Column(
+        cells["MISMATCH"].codes * len(tones.values) + tones.codes,
+        [(v, t) for v in cells["MISMATCH"].values for t in tones.values],
+    )
+    cells["MISMATCH"] = pairs.map(
+        lambda pair: _toned(pair[0], "urgent" if pair[1] == "urgent" else "notice" if pair[0] is True else "")
+    )
+    cells["FINDING"] = cells["FINDING"].map(lambda finding: _toned(finding, tone(finding)))
+    columns = [
+        AddedColumn(
+            name,
+            headings[name],
+            positions[name],
+            cells[name],
+            "ledger risk" if name == "RISK" else "ledger",
+            WIDTHS.get(name) or fitted(Field(headings[name], cells[name]), 110),
+        )
+        for name in OUR_COLUMNS
+    ]
+    return Additions(grid.name, table.header, max(table.positions.values()), columns)
+
+
+def _toned(value: Cell, tone: str) -> Cell:
+    return Styled(value, f"ledger {tone}") if tone and value != "" else value
+
+
+def _headings(table: Table) -> dict[str, str]:
+    cells = [text_of(cell).strip() for cell in table.grid.row(table.header)]
+    theirs = [heading for at, heading in enumerate(cells) if at not in table.ours.values()]
+    return {
+        name: cells[table.ours[name]] if name in table.ours else distinct_heading(name, theirs) for name in OUR_COLUMNS
+    }
+
+
+def _positions(table: Table) -> dict[str, int]:
+    """Where ours are already, or the first run of columns in which the user has nothing at all."""
+    grid, needed = table.grid, [name for name in OUR_COLUMNS if name not in table.ours]
+    taken = {*grid.busy, *table.ours.values()}
+    taken |= {at for at, column in enumerate(grid.columns) if any(value != "" for value in column.values)}
+    taken |= {at for area in grid.merged if area.bottom >= table.header for at in range(area.left, area.right + 1)}
+    for start in range(max(table.positions.values()) + 1, MAX_COLUMNS):
+        if taken.isdisjoint(range(start, start + len(needed))):
+            return {**table.ours, **{name: at for at, name in enumerate(needed, start)}}
+    raise Refusal(f"{grid.title} has no five free columns beside its table.")
+
+
+def flat(parsed: Parsed, judgement: f.Judgement) -> tuple[list[str], list[Column]]:
+    """The input's columns, then ours, for the ledger's rows."""
+    table, ours = parsed.table, judgement.columns()
+    theirs = [column if parsed.kept.all() else column.take(parsed.kept) for column in table.columns.values()]
+    return [*table.columns, *(distinct_heading(name, list(table.columns)) for name in ours)], [*theirs, *ours.values()]
+
+
+def legal_name(name: str) -> str:
+    return re.sub(r"[\[\]:*?/\\\x00-\x1f]", "_", name)[:MAX_NAME].strip("' ") or "Ledger"
+
+
+def copy_of(grid: Grid, typed: Mapping[int, Column] | None = None) -> Sheet:
+    """A sheet's values, for a format that we cannot edit in place."""
+    columns = [(typed or {}).get(at, column).map(_dated) for at, column in enumerate(grid.columns)]
+    widths = {at: fitted(Field("", column.take(slice(-2000, None))), 45) for at, column in enumerate(columns)}
+    return Sheet(grid.name, [Block(0, 0, columns, ["ledger plain"] * len(columns))], widths, merged=list(grid.merged))
+
+
+def _dated(cell: Cell) -> Cell:
+    return Styled(cell, "ledger date") if hasattr(cell, "year") else cell
+
+
+def audited_copy(parsed: Parsed, roles: Roles, added: Additions) -> Sheet:
+    table, grid, typed = parsed.table, parsed.table.grid, {}
+    # Amounts and dates that were text become numbers and dates, so that the copy can be summed and sorted.
+    for name, values in (
+        (roles.amount * (not roles.credit), parsed.ledger.amount),
+        (roles.date, parsed.ledger.day.astype("datetime64[D]")),
+    ):
+        if name in table.positions and name not in roles.features:
+            known = ~np.isnan(values)
+            typed[table.positions[name]] = grid.columns[table.positions[name]].put(
+                parsed.ledger.rows[known], Column.of_array(values[known])
+            )
+    sheet = copy_of(grid, typed)
+    columns = dict(enumerate(sheet.blocks[0].columns))
+    for ours in added.columns:
+        above = Column.listed([*[""] * table.header, ours.heading])
+        cells = ours.cells.map(lambda cell, style=ours.style: cell if isinstance(cell, Styled) else Styled(cell, style))  # type: ignore[misc]
+        columns[ours.position], sheet.widths[ours.position] = Column.join([above, cells]), ours.width
+    sheet.blocks = []
+    for at, column in columns.items():
+        heading = Column.listed(
+            [
+                Styled(column[table.header], "ledger heading")
+                if isinstance(column[table.header], str)
+                else column[table.header]
+            ]
+        )
+        sheet.blocks.append(Block(0, at, [column.put(np.array([table.header]), heading)], ["ledger plain"]))
+        if at in table.positions.values() and not is_empty(column[table.header]):
+            sheet.widths[at] = max(sheet.widths[at], len(text_of(grid.columns[at][table.header])) + 4)
+    sheet.frozen = (table.header + 1 if table.header < 10 else 0, 0)
+    sheet.filter = Area(table.header, min(table.positions.values()), grid.height - 1, max(columns))
+    return sheet

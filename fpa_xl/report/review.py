@@ -1,0 +1,148 @@
+"""FPA Review: a line for each flagged row, best case first, with room for the verdict."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fpa_xl.engine import identity
+from fpa_xl.engine.audit import SUGGESTIONS
+from fpa_xl.engine.column import Array, Column
+from fpa_xl.engine.keys import is_empty
+from fpa_xl.engine.review import Worklist
+from fpa_xl.engine.verdicts import ALWAYS, SCOPES, VERDICTS, WHOLE_CASE
+from fpa_xl.report.columns import tone
+from fpa_xl.report.lines import line_fields
+from fpa_xl.report.page import WIDEST, Field, Page, column_of, fitted
+from fpa_xl.report.result import Result
+from fpa_xl.report.sheet import Choice, Formula, Sheet, Styled, quoted
+from fpa_xl.report.wording import Wording, own_path
+from fpa_xl.state.marker import REVIEW, marker, sheet_name
+from fpa_xl.state.recipe import recipe
+from fpa_xl.state.review import HEADINGS, TYPED
+from fpa_xl.tables.grid import Area, letters
+
+TYPED_WIDTHS = {"VERDICT": 21, "SCOPE": 13, "CORRECT_ACCOUNT": 23, "NOTE": 30, "REVIEWER": 16, "REVIEW_DATE": 17}
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewSheet:
+    sheet: Sheet
+    headings: list[str]
+    accounts: list[str]  # that lines are booked to
+    account: Array  # of each line, among those; -1 for a line that needs no verdict
+
+    def whole(self, heading: str) -> str:
+        """A whole column, as a formula on another sheet names it."""
+        letter = letters(self.headings.index(heading))
+        return f"{quoted(self.sheet.name)}!${letter}:${letter}"
+
+
+def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool) -> ReviewSheet:
+    judgement, before = result.audit.judgement, work.before
+    ledger, extras = judgement.ledger, before.extras if before else ()
+    lines = line_fields(
+        ledger, result.roles, work.rows, before.lines if before else None, work.kept, [*HEADINGS, *extras]
+    )
+
+    def of_lines(column: Column, then: Column | None = None) -> Column:
+        return Column.join([column, Column.constant("", len(work.kept)) if then is None else then.take(work.kept)])
+
+    def said(cells: dict[int, object]) -> Column:
+        return Column.constant("", len(work.rows)).put(np.array(list(cells), int), Column.listed(list(cells.values())))
+
+    def typed(heading: str) -> Field:
+        cells = said({line: getattr(entry, TYPED[heading]) for line, entry in work.entries.items()})
+        style = {"REVIEW_DATE": "input date", "EARLIER_VERDICT": "text"}.get(heading, "input")
+        return Field(heading, cells, style, TYPED_WIDTHS.get(heading))
+
+    now = {name: column.take(work.current) for name, column in judgement.columns().items()}
+    finding = of_lines(
+        now["FINDING"].map(lambda name: Styled(name, tone(name) or "text")), before.finding if before else None
+    )
+    small = np.flatnonzero(np.append(False, work.cases.small)[work.case]).tolist()
+    status = said({**dict.fromkeys(small, "under materiality"), **work.status})
+    leading = [
+        lines.content[name] for name in (identity.ID, identity.AMOUNT, result.roles.currency) if name in lines.content
+    ]
+    fields = [
+        Field("CASE", Column.of_array(work.case).map(lambda case: case or ""), "row"),
+        lines.row,
+        *([lines.links(ledger.name, 1)] if linked else []),
+        Field("FINDING", finding),
+        Field("RISK", of_lines(now["RISK"]), "chance"),
+        *leading,
+        lines.booked,
+        Field("PREDICTED_ACCOUNT", of_lines(now["PREDICTED_ACCOUNT"], before.predicted if before else None)),
+        Field("REASON", of_lines(now["REASON"]), "wrapped", 58),
+        *map(typed, ("VERDICT", "SCOPE", "CORRECT_ACCOUNT", "NOTE")),
+        Field("STATUS", status),
+        *(field for field in lines.content.values() if field.heading not in [first.heading for first in leading]),
+        *(replace(field, cells=of_lines(field.column)) for field in _evidence(result, work.current, wording)),
+        *map(typed, ("REVIEWER", "REVIEW_DATE", "EARLIER_VERDICT")),
+        *(
+            Field(name, said({n: e.extras.get(name, "") for n, e in work.entries.items()}).map(_dated), "input")
+            for name in extras
+        ),
+    ]
+    headings = [*(field.heading for field in fields), "ACCOUNT_NUMBER", "LINES_DECIDED"]
+    counted = (work.case > 0) | np.isin(
+        np.arange(len(work.rows)), [n for n, e in work.entries.items() if e.verdict != ""]
+    )
+    counted &= work.rows >= 0
+    accounts, codes = judgement.accounts.extended(lines.booked.column, apart=True)
+    used, numbers = np.unique(np.where(counted, codes, -1), return_inverse=True)
+    numbers, used = (numbers - 1, used[1:]) if len(used) and used[0] < 0 else (numbers, used)
+    facts = marker(REVIEW, sheet=ledger.name, content=lines.headings(), **recipe(result.roles, result.reading))
+    fields += [
+        Field("ACCOUNT_NUMBER", Column.of_array(numbers + 1), "row", 0),
+        Field("LINES_DECIDED", _lines_decided(headings, work.decided()), "row", 0),
+        Field(facts, lines.keys, "text", 0),
+    ]
+    page = Page(sheet_name(REVIEW, ledger.name), landscape=True)
+    area = page.table(fields)
+    if len(work.rows):
+        hint = "This row (also when empty), Whole case, or Always, which makes an own rule in FPA Settings."
+        page.sheet.choices += [
+            Choice(column_of(area, headings.index("VERDICT")), VERDICTS),
+            Choice(column_of(area, headings.index("SCOPE")), SCOPES, hint),
+        ]
+    page.sheet.frozen, page.sheet.filter = (1, 2), Area(0, 0, max(area.bottom, 0), area.right)
+    labels = ["(no account)" if is_empty(accounts.labels[code]) else accounts.labels[code] for code in used.tolist()]
+    return ReviewSheet(page.finished(printed_right=headings.index("STATUS")), headings, labels, numbers)
+
+
+def _dated(cell: object) -> object:
+    return Styled(cell, "input date") if hasattr(cell, "year") else cell
+
+
+def _evidence(result: Result, rows: Array, wording: Wording) -> list[Field]:
+    audit = result.audit
+    facts, fields = audit.judgement.facts, []
+    for place in range(SUGGESTIONS):
+        account, confidence = audit.suggested(rows, place)
+        fields += [Field(f"SUGGESTION_{place + 1}", account), Field(f"CONFIDENCE_{place + 1}", confidence, "chance")]
+    at, partner, rules = facts.situation[rows], audit.partner[rows], audit.model.policy.rules
+    rule = np.where(facts.own_rule[at] >= 0, -1 - facts.own_rule[at], facts.tree_rule[at])
+    reversal = Column.of_array(np.where(partner >= 0, audit.judgement.ledger.rows[partner] + 1, 0))
+    long = [
+        Field("PRECEDENT", Column.of_array(facts.precedent[at]).map(wording.precedent)),
+        Field(
+            "DECISION_PATH", Column.of_array(rule).map(lambda n: wording.path(n) if n >= 0 else own_path(rules, -1 - n))
+        ),
+    ]
+    fields.append(Field("REVERSED_BY_ROW", reversal.map(lambda row: row or ""), "row"))
+    return fields + [replace(field, width=fitted(field, WIDEST)) for field in long]
+
+
+def _lines_decided(headings: list[str], decided: Array) -> Column:
+    """`Worklist.decided` as a formula, so that the summary follows the typing. Only a deciding line does any searching."""
+    case, row, verdict, scope = (letters(headings.index(name)) for name in ("CASE", "ROW", "VERDICT", "SCOPE"))
+    in_case = f"${case}:${case},{case}{{row}}"
+    higher = "+".join(
+        f'COUNTIFS({in_case},${row}:${row},"<"&{row}{{row}},${verdict}:${verdict},"<>",${scope}:${scope},"{wide}")'
+        for wide in (WHOLE_CASE, ALWAYS)
+    )
+    wide = f'AND({case}{{row}}<>"",OR({scope}{{row}}="{WHOLE_CASE}",{scope}{{row}}="{ALWAYS}"))'
+    others = f'COUNTIFS({in_case})-COUNTIFS({in_case},${verdict}:${verdict},"<>")'
+    text = f'IF({verdict}{{row}}="",0,1+IF({wide},IF({higher}=0,{others},0),0))'
+    return Column.of_array(decided).map(lambda lines: Formula(text, lines))

@@ -1,0 +1,116 @@
+"""FPA Rules: the tree as rules that an accountant can read, the unclear rules, and the history's lone rows."""
+
+import numpy as np
+
+from fpa_xl.engine.audit import Audit
+from fpa_xl.engine.column import Column
+from fpa_xl.engine.history import History
+from fpa_xl.engine.lone_rows import lone_rows
+from fpa_xl.engine.model import Model
+from fpa_xl.report.page import Field, Page, Run, counted, fitted, link
+from fpa_xl.report.sheet import Block, Sheet
+from fpa_xl.report.wording import Wording
+from fpa_xl.state.marker import MODEL, RULES, digest, marker
+from fpa_xl.state.model import model_text, pieces
+
+LISTED = 100_000  # of each kind, so that all fit one sheet
+
+
+def model_sheet(model: Model) -> Sheet:
+    text = model_text(model)
+    cells = Column.listed([marker(MODEL, digest=digest(text)), *pieces(text)])
+    return Sheet(MODEL, [Block(0, 0, [cells], ["ledger plain"])], hidden=True)
+
+
+def rules_sheet(model: Model, wording: Wording, history: History, audit: Audit | None, run: Run) -> Sheet:
+    page = Page(RULES, [9, 85, max(44, fitted(Field("", model.accounts.labels), 60)), 12, 12], landscape=True)
+    page.title("Coding rules")
+    page.text(f"Learned from {counted(int(model.precedent.count.sum()), 'row')} of {model.source} on {run}.", "note")
+    contents, page.row = page.row, page.row + 2 + bool(audit)
+    starts = {}
+    starts[counted(len(model.precedent.unclear()), "unclear rule")] = page.row
+    _unclear(page, model, wording)
+    if audit:
+        start, found = page.row, _lone(page, history, wording, audit)
+        starts[counted(found, "lone row") + " in the history"] = start
+    starts[counted(len(model.tree), "rule")] = page.row
+    _rules(page, model, wording)
+    page.row = contents
+    for label, row in starts.items():
+        page.text(link(RULES, str(row + 2), label), "link line")
+    return page.finished(marker(RULES))
+
+
+def _listed(total: int) -> str:
+    return f" The first {LISTED:,} are listed." if total > LISTED else "" if total else " There are none."
+
+
+def _unclear(page: Page, model: Model, wording: Wording) -> None:
+    found = model.precedent.unclear()
+    page.section(
+        "Unclear rules",
+        "The history booked each of these businesses to more than one account. Where the columns tell the whole story, "
+        f"that is a gap in the coding rules: decide, and write an own rule in FPA Settings.{_listed(len(found))}",
+    )
+    if len(found := found[:LISTED]):
+        totals = model.precedent.totals[found]
+        page.table(
+            [
+                Field("No.", range(1, len(found) + 1), "row"),
+                Field("Business", list(map(wording.business, found.tolist())), "wrapped"),
+                Field("Went to", list(map(wording.precedent, found.tolist())), "wrapped"),
+                Field("History rows", totals.tolist(), "count"),
+                Field("In its usual account", (model.precedent.ranked(found, 0)[1] / totals).tolist(), "chance"),
+            ]
+        )
+
+
+def _lone(page: Page, history: History, wording: Wording, audit: Audit) -> int:
+    lone = lone_rows(audit)
+    page.section(
+        "Lone rows in the history",
+        f"Each contradicts the rest of its business, and may be an error that the rules would learn.{_listed(len(lone.row))}",
+    )
+    if len(rows := lone.row[:LISTED]):
+        sheet = history.joined([np.full(len(ledger), n) for n, ledger in enumerate(history.ledgers)])[rows]
+        number = history.joined([ledger.rows for ledger in history.ledgers])[rows] + 1
+        where = [
+            f"{history.ledgers[n].name}. {wording.business(b)}"
+            for n, b in zip(sheet.tolist(), history.business[rows].tolist())
+        ]
+        labels, later = audit.judgement.accounts.labels, f"rows in {audit.judgement.ledger.name}"
+        evidence = [
+            f"Booked to {wording.accounts[booked]}, but {count:,} of {total:,} {later if is_later else 'other rows'} went to {labels[account]}."
+            for booked, count, total, is_later, account in zip(
+                history.account[rows], lone.rows, lone.total, lone.later, lone.account
+            )
+        ]
+        page.table(
+            [
+                Field("Row", number.tolist(), "row"),
+                Field("Sheet and business", where, "wrapped"),
+                Field("Why", evidence, "wrapped"),
+            ]
+        )
+    return len(lone.row)
+
+
+def _rules(page: Page, model: Model, wording: Wording) -> None:
+    tree, precedent = model.tree, model.precedent
+    rule = tree.rules(precedent.businesses)[precedent.business]
+    support = np.bincount(rule, precedent.count, len(tree))
+    followed = np.bincount(rule, precedent.count * (precedent.account == tree.account[rule]), len(tree))
+    shown = min(len(tree), LISTED)
+    page.section(
+        "Rules",
+        f"Read from the top: the first rule that fits a row decides it. Your own rules come before these.{_listed(len(tree))}",
+    )
+    page.table(
+        [
+            Field("Rule", range(1, shown + 1), "row"),
+            Field("If", list(map(wording.conditions, range(shown))), "wrapped"),
+            Field("Then book to", Column(tree.account[:shown], model.accounts.labels), "wrapped"),
+            Field("History rows", Column.of_array(support[:shown].astype(int)), "count"),
+            Field("That went there", Column.of_array((followed / np.maximum(support, 1))[:shown].round(4)), "chance"),
+        ]
+    )

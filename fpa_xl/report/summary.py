@@ -1,0 +1,118 @@
+"""FPA Summary: what to do first, then the tie-out, then the tables of the method."""
+
+import numpy as np
+
+from fpa_xl.engine import findings as f
+from fpa_xl.engine.cases import money
+from fpa_xl.engine.review import Worklist
+from fpa_xl.engine.verdicts import VERDICTS
+from fpa_xl.report import method, tie_out
+from fpa_xl.report.columns import tone
+from fpa_xl.report.page import Field, Page, counted, fitted, link, sums
+from fpa_xl.report.result import Result, agreement, cases_in, what_to_do
+from fpa_xl.report.review import ReviewSheet
+from fpa_xl.report.sheet import Formula, Sheet, Styled
+from fpa_xl.state.marker import SUMMARY, marker, sheet_name
+from fpa_xl.tables.grid import letters
+
+MEANINGS = {
+    f.LIKELY: "The evidence is strongly against the booked account. Check these first.",
+    f.BREAKS_RULE: "Goes against one of your own rules or chart changes.",
+    f.UNREADABLE: "A cell that the audit needs holds an error. Correct it.",
+    f.CHANGED: "A settled business has moved to another account. Was that decided?",
+    f.NEW_ACCOUNT: "Booked to an account that the history never used.",
+    f.UNCLEAR: "The history used this account too. The coding rule needs settling.",
+    f.DEPARTS: "Differs from the history, on evidence that is not strong.",
+    f.THIN: "Differs from just one or two history rows, which may be the wrong ones.",
+    f.NEW_BUSINESS: "Nothing like it in the history, so the prediction is a guess.",
+    f.UNCODED: "No account yet. The review sheet has suggestions.",
+    f.AGREES: "Nothing against it. An error made in both periods agrees too.",
+}
+
+
+def summary_sheet(result: Result, work: Worklist, review: ReviewSheet, rest_are_in: str) -> Sheet:
+    audit, judgement = result.audit, result.audit.judgement
+    name = judgement.ledger.name
+    first = max(30, fitted(Field("", [*judgement.accounts.labels, *result.roles.features]), 48))
+    largest = np.nansum(np.abs(result.parsed.amount))
+    page = Page(sheet_name(SUMMARY, name), [first, 13, 13, max(15, len(f"{largest:,.2f}") + 3), 15, 15, 15, 15])
+    page.title(f"Audit of {name}")
+    against = "its own other rows" if audit.is_own_history else audit.history.name
+    page.text(f"Audited against {against} on {result.run}.", "note")
+    page.text(what_to_do(judgement), "headline")
+    if len(work.rows):
+        page.text(
+            link(review.sheet.name, "2", "Open the review sheet, which has the most pressing cases first"), "link line"
+        )
+    page.text(agreement(judgement))
+    page.text(method.how_well(result))
+    page.text(audit.calibration)
+    if work.left_out:
+        page.text(f"The review sheet holds the top cases only. The other {work.left_out:,} lines are in {rest_are_in}.")
+    if work.cases.small.any():
+        rows = work.cases.rows[work.cases.small[work.cases.case - 1]]
+        worth = sums(money(judgement.ledger.currency.take(rows), np.abs(judgement.ledger.amount[rows])), 99)
+        page.text(
+            f"{counted(int(work.cases.small.sum()), 'case')} of {counted(len(rows), 'row')} fall under the materiality of "
+            f"{result.materiality:,.2f} and are ranked lower. Together they are worth {worth}."
+        )
+    _findings(page, judgement)
+    if result.notes:
+        page.section("Notes")
+        for note in result.notes:
+            page.text(note)
+    _review_results(page, work, review)
+    method.comparison(page, judgement)
+    tie_out.totals(page, result)
+    method.features(page, result)
+    method.accounts(page, result)
+    method.quality(page, result)
+    tie_out.rows_set_aside(page, result.parsed)
+    return page.finished(marker(SUMMARY, sheet=name))
+
+
+def _findings(page: Page, judgement: f.Judgement) -> None:
+    counts = judgement.counts()
+    found = [finding for finding in MEANINGS if counts[f.FINDINGS[finding]]]
+    page.section("Findings")
+    fields = [
+        Field("Finding", [Styled(f.FINDINGS[n], tone(f.FINDINGS[n]) or "text") for n in found]),
+        Field("Rows", [counts[f.FINDINGS[n]] for n in found], "count"),
+        Field("Cases", ["" if n in (f.AGREES, f.UNCODED) else cases_in(judgement, n) for n in found], "count"),
+        Field("What it means", [MEANINGS[n] for n in found], "wrapped", span=5),
+    ]
+    page.table(fields, ["Total", len(judgement.ledger)])
+
+
+def _review_results(page: Page, work: Worklist, review: ReviewSheet) -> None:
+    if not review.accounts:
+        return
+    page.section("Review results", "These follow the verdicts as you type them on the review sheet.")
+    size, decided = len(review.accounts), work.decided()
+    lines = np.bincount(review.account + 1, minlength=size + 1)[1:]
+    given = np.zeros((len(VERDICTS), size), int)
+    for line, entry in work.entries.items():
+        if entry.verdict in VERDICTS and review.account[line] >= 0:
+            given[VERDICTS.index(entry.verdict), review.account[line]] += decided[line]
+    order = np.argsort(-lines, kind="stable").tolist()
+    account, verdict, decides = map(review.whole, ("ACCOUNT_NUMBER", "VERDICT", "LINES_DECIDED"))
+    still_open = lines - given.sum(axis=0)
+    fields = [
+        Field("Booked account", [review.accounts[n] for n in order], "wrapped"),
+        Field("Flagged", lines[order].tolist(), "count"),
+        *(
+            Field(
+                name,
+                [Formula(f'SUMIFS({decides},{account},{n + 1},{verdict},"{name}")', int(rows[n])) for n in order],
+                "count",
+            )
+            for name, rows in zip(VERDICTS, given)
+        ),
+        Field("Still open", [Formula("B{row}-SUM(C{row}:E{row})", int(still_open[n])) for n in order], "count"),
+    ]
+    first, last = page.row + 2, page.row + 1 + size
+    totals = [
+        Formula(f"SUM({letters(at)}{first}:{letters(at)}{last})", int(rows.sum()))
+        for at, rows in enumerate([lines, *given, still_open], 1)
+    ]
+    page.table(fields, ["Total", *totals])
