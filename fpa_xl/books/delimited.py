@@ -34,6 +34,7 @@ class DelimitedBook:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.name, self.path = path.name, path
         self.encoding = encoding or chardet.detect(_telling_bytes(path), prefer_superset=True)["encoding"] or "latin-1"
+        self.guessed_encoding = "" if encoding or self.encoding.lower().startswith(("utf", "ascii")) else self.encoding
 
     def sheet_names(self) -> list[str]:
         return [self.path.stem]
@@ -49,7 +50,9 @@ class DelimitedBook:
                         raise Refusal(f"{title} is {what}, whatever its name says. Export the ledger as CSV or .xlsx.")
                 file.seek(0)
                 file.read(sample.startswith("\ufeff"))
-                lines = csv.reader(file, delimiter=_separator(sample), strict=True, skipinitialspace=', "' in sample[:200])
+                lines = csv.reader(
+                    file, delimiter=_separator(sample), strict=True, skipinitialspace=', "' in sample[:200]
+                )
                 return [Grid(self.path.stem, columns_of(lines, title), file=self.name) for _ in names]
         except (UnicodeError, LookupError) as error:
             raise Refusal(f"{title} is not in the encoding {self.encoding}. Name its own with --encoding.") from error
@@ -80,7 +83,7 @@ def _separator(sample: str) -> str:
     return max(SEPARATORS, key=regularity)
 
 
-def write_delimited(path: Path, headings: Sequence[Cell], columns: Sequence[Column]) -> None:
+def write_delimited(path: Path, headings: Sequence[str], columns: Sequence[Column]) -> None:
     fields = [np.array([_field(value) for value in column.values], object) for column in columns]
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
         file.write(",".join(map(_field, headings)) + "\r\n")

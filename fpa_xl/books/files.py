@@ -3,11 +3,13 @@
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from fpa_xl.books.book import Book
 from fpa_xl.books.spreadsheet import DAMAGED, SpreadsheetBook
 from fpa_xl.books.xlsx.book import XlsxBook, require_unpackable
+from fpa_xl.engine.column import Column
 from fpa_xl.errors import Refusal
 
 EDITABLE = (".xlsx", ".xlsm")
@@ -21,7 +23,7 @@ def open_book(path: Path | str, encoding: str | None = None) -> Book:
         if suffix in EDITABLE:
             return XlsxBook(path, path.read_bytes())
         if suffix in (".xls", ".xlsb", ".ods"):
-            return _other_spreadsheet(path.name, path.read_bytes(), suffix)
+            return _other_spreadsheet(path)
         path.open("rb").close()
         # Imported here so that auditing a workbook does not wait for their libraries.
         if suffix == ".parquet":
@@ -35,11 +37,20 @@ def open_book(path: Path | str, encoding: str | None = None) -> Book:
         raise Refusal(f'"{path}" cannot be read: {error.strerror}.') from error
 
 
-def _other_spreadsheet(name: str, data: bytes, suffix: str) -> Book:
+def write_table(path: Path, headings: Sequence[str], columns: Sequence[Column]) -> None:
+    if path.suffix.lower() == ".parquet":
+        from fpa_xl.books.parquet import write_parquet as write
+    else:
+        from fpa_xl.books.delimited import write_delimited as write
+    write(path, headings, columns)
+
+
+def _other_spreadsheet(path: Path) -> Book:
+    name, data, suffix = path.name, path.read_bytes(), path.suffix.lower()
     if suffix != ".xls" and data.startswith(b"PK"):
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as package:
                 require_unpackable(name, package)
         except zipfile.BadZipFile as error:
             raise Refusal(DAMAGED.format(name, error)) from error
-    return SpreadsheetBook(name, data, has_merges=suffix != ".ods")
+    return SpreadsheetBook(path, data, has_merges=suffix != ".ods")

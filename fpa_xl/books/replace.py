@@ -46,7 +46,9 @@ def replacing(path: Path) -> Iterator[Path]:
             f'"{path.name}" cannot be written: it is open in Excel, or you may not write to its folder.'
         ) from error
     except OSError as error:
-        raise Refusal(f'"{path.name}" could not be written ({error.strerror or error}). Nothing was changed.') from error
+        raise Refusal(
+            f'"{path.name}" could not be written ({error.strerror or error}). Nothing was changed.'
+        ) from error
     finally:
         temporary.unlink(missing_ok=True)
 

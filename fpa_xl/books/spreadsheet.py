@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 import numpy as np
@@ -18,8 +19,8 @@ DAMAGED = '"{}" is damaged, or is not the kind of file that its name says ({}). 
 
 
 class SpreadsheetBook:
-    def __init__(self, name: str, data: bytes, has_merges: bool = True) -> None:
-        self.name, self.data, self.has_merges = name, data, has_merges
+    def __init__(self, path: Path, data: bytes, has_merges: bool = True) -> None:
+        self.name, self.path, self.data, self.has_merges = path.name, path, data, has_merges
         self._idle: SimpleQueue[CalamineWorkbook] = SimpleQueue()
 
     def sheet_names(self) -> list[str]:

@@ -46,7 +46,7 @@ class XlsxBook:
             self.package = Package(data)
             require_unpackable(self.name, self.package.zip)
             self.index = Index(self.package)
-        self.values = SpreadsheetBook(self.name, data)
+        self.values = SpreadsheetBook(self.path, data)
         self._surveys: dict[str, Survey] = {}
 
     @contextmanager
@@ -123,7 +123,8 @@ class XlsxBook:
         overwritten = [
             additions.sheet
             for additions in change.additions
-            if self._survey(additions.sheet).formula_columns & {*additions.removed, *(c.position for c in additions.columns)}
+            if self._survey(additions.sheet).formula_columns
+            & {*additions.removed, *(c.position for c in additions.columns)}
         ]
         index.forget_calculation_order([*redrawn, *change.removed, *overwritten])
         for name in redrawn:

@@ -49,7 +49,9 @@ class Pen:
         if kind == "str":
             space = ' xml:space="preserve"' if text[0].isspace() or text[-1].isspace() or "\n" in text else ""
             return f'{start} t="inlineStr"><{p}is><{p}t{space}>{text}</{p}t></{p}is></{p}c>'
-        return f"{start}><{p}v>{text}</{p}v></{p}c>" if kind == "n" else f'{start} t="{kind}"><{p}v>{text}</{p}v></{p}c>'
+        return (
+            f"{start}><{p}v>{text}</{p}v></{p}c>" if kind == "n" else f'{start} t="{kind}"><{p}v>{text}</{p}v></{p}c>'
+        )
 
     def _value(self, value: Any) -> tuple[str, str]:
         if isinstance(value, str):

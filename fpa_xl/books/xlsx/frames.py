@@ -64,7 +64,7 @@ def _draw_sheet(book: Any, sheet: Sheet) -> None:
 
 
 def _draw_chart(book: Any, page: Any, sheet: Sheet, chart: Chart) -> None:
-    drawn = book.add_chart({"type": "bar", "subtype": "stacked"})
+    drawn = book.add_chart({"type": "bar"})
     # XlsxWriter keeps a copy of these cells in the chart, for viewers that do not read the sheet.
     for area in (chart.labels, *(values for _, values, _ in chart.series)):
         page.write_column(area.top, area.left, sheet.values(area))
@@ -75,12 +75,13 @@ def _draw_chart(book: Any, page: Any, sheet: Sheet, chart: Chart) -> None:
                 "categories": [sheet.name, *_corners(chart.labels)],
                 "values": [sheet.name, *_corners(values)],
                 "fill": {"color": colour},
-                "gap": 40,
+                "gap": 50,
+                "data_labels": {"value": True, "num_format": "#,##0", "font": {"size": 8}},
             }
         )
     drawn.set_title({"name": chart.title, "name_font": {"size": 11, "color": NAVY}})
     drawn.set_y_axis({"reverse": True, "interval_unit": 1, "num_font": {"size": 9}})
-    drawn.set_x_axis({"num_format": "#,##0", "major_gridlines": {"visible": True, "line": {"color": "#E3E3E3"}}})
+    drawn.set_x_axis({"visible": False, "major_gridlines": {"visible": False}})
     drawn.set_legend({"position": "bottom"})
     drawn.set_chartarea({"border": {"none": True}})
     area = chart.area

@@ -4,10 +4,7 @@ from lxml import etree
 
 from fpa_xl.books.xlsx.package import Element, Package, add
 
-AFTER_NAMES = (
-    "calcPr oleSize customWorkbookViews pivotCaches smartTagPr smartTagTypes webPublishing fileRecoveryPr "
-    "webPublishObjects extLst"
-).split()
+AFTER_NAMES = ["calcPr", "oleSize", "customWorkbookViews", "pivotCaches", "smartTagPr", "smartTagTypes", "webPublishing", "fileRecoveryPr", "webPublishObjects", "extLst"]
 FILTER_NAME = "_xlnm._FilterDatabase"
 
 
@@ -91,7 +88,9 @@ class Index:
                     self.root.remove(names)
             return
         if element is None:
-            element = add(add(self.root, "definedNames", AFTER_NAMES) if names is None else names, "definedName", name=name)
+            element = add(
+                add(self.root, "definedNames", AFTER_NAMES) if names is None else names, "definedName", name=name
+            )
             if sheet is not None:
                 element.set("localSheetId", str(self.place(sheet)))
             if hidden:

@@ -23,7 +23,9 @@ class RowEditor:
         p, first = re.escape(stream.prefix), min(self.ours)
         self._unnumbered = re.compile(rb'<%bc(?! r=")[ >/]' % p)
         self._from_ours = re.compile(rb'<%bc r="(?:%b)\d' % (p, _columns_from(first)))
-        self._foreign = re.compile(rb'<%b(?:c r="(?!(?:%b)\d)|extLst)' % (p, "|".join(map(letters, self.ours)).encode()))
+        self._foreign = re.compile(
+            rb'<%b(?:c r="(?!(?:%b)\d)|extLst)' % (p, "|".join(map(letters, self.ours)).encode())
+        )
 
     def rows(self) -> Iterator[bytes]:
         header, end = self.additions.header, b"</%brow>" % self.stream.prefix

@@ -55,7 +55,9 @@ class Package:
         self._gone: set[str] = set()
 
     def __contains__(self, part: str) -> bool:
-        return part in self._trees or part in self._streams or (part.lower() in self._spelling and part not in self._gone)
+        return (
+            part in self._trees or part in self._streams or (part.lower() in self._spelling and part not in self._gone)
+        )
 
     def blocks(self, part: str) -> Iterator[bytes]:
         with self.zip.open(part) as file:

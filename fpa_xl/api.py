@@ -1,0 +1,86 @@
+"""The Python API. Whatever cannot be done raises `fpa_xl.Refusal`, and writes nothing."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fpa_xl import workflow
+from fpa_xl.books.files import open_book
+from fpa_xl.engine import model as engine
+from fpa_xl.errors import Refusal
+from fpa_xl.workflow import frames
+
+File = str | PathLike[str]
+
+
+class Model:
+    """What was learned from a history. Results have the frame's own index."""
+
+    def __init__(self, model: engine.Model, learned: frames.Learned | None = None) -> None:
+        self._model, self._learned = model, learned
+
+    @property
+    def features(self) -> list[str]:
+        return self._model.features
+
+    def predict(self, frame: pd.DataFrame) -> pd.Series:
+        return frames.checked(self._model, frame, with_accounts=False)["PREDICTED_ACCOUNT"]
+
+    def explain(self, frame: pd.DataFrame) -> pd.Series:
+        return frames.checked(self._model, frame, with_accounts=False)["REASON"]
+
+    def check(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame with our columns, from precedent alone: instant, and with no RISK."""
+        return frames.beside(frame, frames.checked(self._model, frame, with_accounts=True))
+
+    def audit(self, frame: pd.DataFrame, suggestions: bool = False) -> pd.DataFrame:
+        """The frame with PREDICTED_ACCOUNT, MISMATCH, FINDING, RISK and REASON."""
+        if not self._learned:
+            raise Refusal("A stored model has no amounts or text to weigh. Use check(), or train() on the history.")
+        return frames.audited(self._model, self._learned, frame, suggestions)
+
+
+def train(history: pd.DataFrame, account: str | None = None, **options: Any) -> Model:
+    """Options are those of `audit_workbook` that concern columns: features, text, amount, date, id, count and so on."""
+    return Model(*frames.learn(history, _request(account=account, **options)))
+
+
+def load_model(path: File) -> Model:
+    """The model stored in a workbook, with its own rules."""
+    return Model(workflow.stored_model(open_book(fspath(path))))
+
+
+def audit_workbook(path: File, **options: Any) -> dict[str, Any]:
+    """What `fpa-xl audit` does. Options have the command's names, and the result is its JSON."""
+    request = _request(**options)
+    return workflow.audit(open_book(fspath(path), request.encoding), request).figures
+
+
+def check_workbook(path: File, model: File | None = None, **options: Any) -> dict[str, Any]:
+    request = _request(**options)
+    book = open_book(fspath(path), request.encoding)
+    return workflow.check(book, request.sheet, None, open_book(fspath(model)) if model else None, request).figures
+
+
+def draft_journal(path: File, sheet: str | None = None, output: File | None = None) -> dict[str, Any]:
+    return workflow.journal(open_book(fspath(path)), sheet, Path(output) if output else None).figures
+
+
+def draw_sample(
+    path: File, sheet: str | None = None, size: int | None = None, seed: int | None = None
+) -> dict[str, Any]:
+    return workflow.sample(open_book(fspath(path)), sheet, size, seed).figures
+
+
+def _request(output: File | None = None, **options: Any) -> workflow.Request:
+    for name in ("train", "features", "text"):
+        given: Sequence[Any] = options.get(name) or ()
+        options[name] = [str(one) for one in ([given] if isinstance(given, str | PathLike) else given)]
+    options["only"] = {
+        name: [values] if isinstance(values, str) else list(map(str, values))
+        for name, values in options.get("only", {}).items()
+    }
+    return workflow.Request(output=Path(output) if output else None, **options)

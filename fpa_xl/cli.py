@@ -1,0 +1,276 @@
+"""The fpa-xl command. Each action imports what it needs, so that --help and --version answer at once."""
+
+import argparse
+import gc
+import json
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fpa_xl import __version__
+from fpa_xl.bundle import bundled
+from fpa_xl.errors import Refusal
+
+if TYPE_CHECKING:
+    from fpa_xl.workflow import Outcome, Request
+
+Action = Callable[[argparse.Namespace], int]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a Windows pipe cannot spell every heading
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(arguments)
+    # A ledger is millions of small objects with no cycles, and searching them again and again costs a fifth of a run.
+    gc.disable()
+    try:
+        return options.action(options)
+    except Refusal as refusal:
+        problem = str(refusal)
+    except KeyboardInterrupt:
+        problem = "Stopped."
+    except MemoryError:
+        problem = "There is not enough memory for this ledger. Split it, or close other programs."
+    except OSError as error:
+        problem = f"{error.filename or ''} {error.strerror or error}".strip()
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        problem = f"A fault in fpa-xl stopped the run ({error!r}). To see where, run it as: python -X dev -m fpa_xl ..."
+    finally:
+        gc.enable()
+    print(f"fpa-xl: {problem}", file=sys.stderr)
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="fpa-xl", description="Audit the account of every row in a ledger.")
+    parser.add_argument("--version", action="version", version=f"fpa-xl {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: Action, help: str, book: str = "") -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=help, description=help[0].upper() + help[1:] + ".")
+        added.set_defaults(action=action)
+        if book:
+            added.add_argument("book", type=Path, metavar="BOOK", help=book)
+        return added
+
+    audit = command(
+        "audit", _audit, "audit every row of a sheet against its history", "a workbook, CSV or Parquet file"
+    )
+    audit.add_argument("--train", action="append", default=[], metavar="SHEET_OR_FILE", help="history; repeats")
+    roles = audit.add_argument_group("columns", "Those not named are guessed.")
+    roles.add_argument("--feature", dest="features", action="append", default=[], metavar="COLUMN", help="repeats")
+    roles.add_argument("--text", action="append", default=[], metavar="COLUMN", help="a description; repeats")
+    for role in ("account", "amount", "date", "id", "currency"):
+        roles.add_argument(f"--{role}", metavar="COLUMN")
+    roles.add_argument("--credit", metavar="COLUMN", help="credits, where --amount has the debits")
+    roles.add_argument("--count", metavar="COLUMN", help="how many rows each history row stands for")
+    audit.add_argument("--control-total", type=float, metavar="SUM", help="what the amounts should add up to")
+    audit.add_argument("--materiality", type=float, metavar="SUM", help="rank cases worth less than this lower")
+    check = command("check", _check, "check rows against a stored model", "the file with the new rows")
+    check.add_argument("--model", type=Path, metavar="BOOK", help="an audited workbook; by default the file itself")
+    for reader in (audit, check):
+        _reading_options(reader)
+    journal = command("journal", _journal, "draft correcting entries for the confirmed errors", "a reviewed workbook")
+    journal.add_argument("--output", type=Path, help="write this .csv or .parquet file instead of a sheet")
+    sample = command("sample", _sample, "draw agreeing rows to check by hand", "an audited workbook")
+    sample.add_argument("--size", type=int, help="rows to draw (60)")
+    sample.add_argument("--seed", type=int, help="another number draws other rows (0)")
+    for closing in (journal, sample):
+        closing.add_argument("--sheet", help="the audited sheet; by default the last")
+    export = command(
+        "export", _export, "store the model as an Excel formula, or write it as SQL", "an audited workbook"
+    )
+    export.add_argument("--to", choices=("excel", "sql"), required=True)
+    export.add_argument("--dialect", help="for SQL: duckdb, postgres, spark, or another of sqlglot's")
+    export.add_argument("--table", help="for SQL: the ledger's table")
+    export.add_argument("--output", type=Path, help="for SQL: a file, instead of standard output")
+    demo = command("demo", _demo, "write the travel example and audit it")
+    demo.add_argument("book", type=Path, nargs="?", metavar="BOOK", help="where to write it (fpa-demo.xlsx)")
+    new = command("new", _new, "write a blank workbook with instructions")
+    new.add_argument("book", type=Path, nargs="?", metavar="BOOK", help="where to write it (fpa-ledger.xlsx)")
+    addin = command("addin", _addin, "install, remove or build the Excel add-in").add_subparsers(
+        dest="step", required=True
+    )
+    addin.add_parser("install", help="put it in Excel's start-up folder")
+    addin.add_parser("uninstall", help="take it out again")
+    addin.add_parser("build", help="only write the .xlam").add_argument("path", type=Path, metavar="OUT.xlam")
+    command("doctor", _doctor, "check the add-in's set-up")
+    return parser
+
+
+def _reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sheet", help="by default the latest year-named one")
+    parser.add_argument("--output", type=Path, help="write this .xlsx, .csv or .parquet file and leave BOOK as it is")
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON, and nothing else")
+    parser.add_argument(
+        "--fail-on", action="append", default=[], metavar="FINDING", help="exit with 1 if found; repeats"
+    )
+    reading = parser.add_argument_group("reading")
+    reading.add_argument(
+        "--only",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="set other rows aside; * matches any text; repeats",
+    )
+    reading.add_argument("--max-empty", type=int, metavar="N", help="set aside rows with more empty features")
+    reading.add_argument(
+        "--match",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="OLD=NEW",
+        help="two headings of one column; repeats",
+    )
+    reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help='"." or ",", for amounts such as 2.000')
+    reading.add_argument("--date-order", choices=("day first", "month first"), help="for dates such as 01/02/2021")
+    reading.add_argument("--encoding", help="of text files, such as gbk")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise argparse.ArgumentTypeError(f'"{text}" has no = in it')
+    return name, value
+
+
+def _request(options: argparse.Namespace) -> "Request":
+    from fpa_xl.engine.findings import FINDINGS
+    from fpa_xl.workflow import Request
+
+    options.fail_on = [" ".join(name.lower().replace("-", " ").replace("_", " ").split()) for name in options.fail_on]
+    if unknown := [name for name in options.fail_on if name not in FINDINGS]:
+        raise Refusal(f'"{unknown[0]}" is not a finding. The findings are: {", ".join(FINDINGS)}.')
+    given = {field.name: getattr(options, field.name) for field in fields(Request) if hasattr(options, field.name)}
+    only = {name: [value for other, value in options.only if other == name] for name, _ in options.only}
+    return Request(**given | {"only": only, "match": dict(options.match)})
+
+
+def _report(outcome: "Outcome", options: argparse.Namespace) -> int:
+    print(json.dumps(outcome.figures, indent=1) if options.json else outcome.message)
+    return int(any(outcome.figures["findings"][name] for name in options.fail_on))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], object]]:
+    """A bar that shows only in a terminal, and only once the work has taken a second."""
+    from tqdm import tqdm
+
+    from fpa_xl.workflow.request import STEPS
+
+    with tqdm(
+        total=len(STEPS), disable=None, delay=1, leave=False, mininterval=0, miniters=0, bar_format="{bar:20} {desc}"
+    ) as bar:
+
+        def show(step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(STEPS.index(step) - bar.n)
+
+        yield show
+
+
+def _audit(options: argparse.Namespace) -> int:
+    from fpa_xl import workflow
+    from fpa_xl.books.files import open_book
+
+    request = _request(options)
+    with _progress() as progress:
+        outcome = workflow.audit(open_book(options.book, request.encoding), request, progress)
+    return _report(outcome, options)
+
+
+def _check(options: argparse.Namespace) -> int:
+    from fpa_xl import workflow
+    from fpa_xl.books.files import open_book
+
+    request, model = _request(options), open_book(options.model) if options.model else None
+    return _report(
+        workflow.check(open_book(options.book, request.encoding), request.sheet, None, model, request), options
+    )
+
+
+def _journal(options: argparse.Namespace) -> int:
+    from fpa_xl import workflow
+    from fpa_xl.books.files import open_book
+
+    print(workflow.journal(open_book(options.book), options.sheet, options.output).message)
+    return 0
+
+
+def _sample(options: argparse.Namespace) -> int:
+    from fpa_xl import workflow
+    from fpa_xl.books.files import open_book
+
+    print(workflow.sample(open_book(options.book), options.sheet, options.size, options.seed).message)
+    return 0
+
+
+def _export(options: argparse.Namespace) -> int:
+    from fpa_xl import workflow
+    from fpa_xl.books.files import open_book
+    from fpa_xl.books.replace import replacing
+
+    if options.to == "excel":
+        if options.output:
+            raise Refusal("--to excel stores the formula in the workbook itself, and takes no --output.")
+        print(workflow.export_excel(open_book(options.book)).message)
+        return 0
+    if not options.dialect or not options.table:
+        raise Refusal("--to sql needs --dialect and --table, such as: --dialect postgres --table ledger")
+    query = f"{workflow.export_sql(open_book(options.book), options.dialect, options.table)}\n".encode()
+    if not options.output:
+        sys.stdout.buffer.write(query)  # in UTF-8 whatever the console's own encoding
+        return 0
+    if options.output.exists() and options.output.samefile(options.book):
+        raise Refusal("The output is the workbook itself, which would be lost. Choose another name.")
+    with replacing(options.output) as temporary:
+        temporary.write_bytes(query)
+    return 0
+
+
+def _from_template(name: str, path: Path | None, default: str) -> Path:
+    if path is None:
+        path = next(p for n in range(1, 1000) if not (p := Path(f"{default}{f'-{n}' * (n > 1)}.xlsx")).exists())
+    if path.exists() or path.suffix.lower() != ".xlsx":
+        raise Refusal(f'"{path}" exists already, or does not end in .xlsx. Choose another name.')
+    shutil.copyfile(bundled("templates") / name, path)
+    return path
+
+
+def _demo(options: argparse.Namespace) -> int:
+    path = _from_template("travel.xlsx", options.book, "fpa-demo")
+    _audit(_parser().parse_args(["audit", "--", str(path)]))
+    print(f'Open "{path}" and start at the sheet "FPA Summary 2021". Its ledger is synthetic.')
+    return 0
+
+
+def _new(options: argparse.Namespace) -> int:
+    print(f'Wrote "{_from_template("blank.xlsx", options.book, "fpa-ledger")}". Its first sheet says what to do.')
+    return 0
+
+
+def _addin(options: argparse.Namespace) -> int:
+    from fpa_xl import install
+
+    if options.step == "build":
+        install.build(options.path)
+        print(f'Wrote "{options.path}".')
+    else:
+        print(install.install() if options.step == "install" else install.uninstall())
+    return 0
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    from fpa_xl import install
+
+    well, report = install.doctor()
+    print(report)
+    return 0 if well else 2

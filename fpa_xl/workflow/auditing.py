@@ -1,0 +1,155 @@
+"""Audit, train, and show the settings."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+
+from fpa_xl.books.book import Book
+from fpa_xl.engine.audit import audit as audit_ledger
+from fpa_xl.engine.evaluation import on_latest_months, on_random_rows
+from fpa_xl.engine.model import Model
+from fpa_xl.engine.own_rules import conflicts
+from fpa_xl.engine.review import worklist
+from fpa_xl.errors import Refusal
+from fpa_xl.report.page import counted
+from fpa_xl.report.record import record_sheet
+from fpa_xl.report.result import Result, agreement, what_to_do
+from fpa_xl.report.review import review_sheet
+from fpa_xl.report.rules import model_sheet, rules_sheet
+from fpa_xl.report.settings import Guessed, settings_sheet
+from fpa_xl.report.sheet import Change
+from fpa_xl.report.summary import summary_sheet
+from fpa_xl.report.tie_out import control_total
+from fpa_xl.report.wording import Wording
+from fpa_xl.state import settings as s
+from fpa_xl.state.marker import FORMULA, RECORD, REVIEW, RULES, SETTINGS, SUMMARY, sheet_name
+from fpa_xl.tables.guesses import Guess
+from fpa_xl.tables.roles import UnclearAccount
+from fpa_xl.workflow import request as steps
+from fpa_xl.workflow.destination import Destination, apply
+from fpa_xl.workflow.exports import with_formula
+from fpa_xl.workflow.preparing import Prepared, Sources, aligned_tables, gather, prepare
+from fpa_xl.workflow.request import Outcome, Progress, Request, quietly
+from fpa_xl.workflow.stored import Stored
+
+
+def audit(book: Book, request: Request, progress: Progress = quietly) -> Outcome:
+    stored = Stored(book)
+    destination = Destination(stored, request.output, "audited", request.train)
+    # The readers and the tree let go of the interpreter's lock, so a second thread can use that time.
+    with ThreadPoolExecutor(1) as beside:
+        loading = beside.submit(import_module, "sklearn.tree")
+        progress(steps.READING)
+        sources = gather(stored, request, destination.state.settings_with_verdicts)
+        progress(steps.SORTING)
+        prepared = prepare(sources, request)
+        loading.result()
+        progress(steps.LEARNING)
+        tests = [
+            beside.submit(test, prepared.history)
+            for test in (on_random_rows, on_latest_months)[: 2 - destination.is_flat]
+        ]
+        model = _model(prepared)
+        progress(steps.WEIGHING)
+        audited = audit_ledger(prepared.history, model, prepared.parsed.ledger)
+        random_test, latest_test = [*(test.result() for test in tests), None][:2]
+    choices = sources.settings.choices
+    total = choices.get(s.CONTROL_TOTAL) if request.control_total is None else request.control_total
+    materiality = choices.get(s.MATERIALITY, 0) if request.materiality is None else request.materiality
+    notes = [*prepared.notes, *_rule_notes(model)]
+    result = Result(
+        audited,
+        prepared.parsed,
+        prepared.roles,
+        prepared.reading,
+        random_test,
+        latest_test,
+        notes,
+        total,
+        materiality,
+        stored.run,
+    )
+    if sentence := control_total(total, result.amount_total):
+        notes.insert(0, sentence)
+    progress(steps.WRITING)
+    change = Change() if destination.is_flat else _reports(result, sources, prepared.guessed, destination)
+    destination.write(prepared.parsed, prepared.roles, audited.judgement, change)
+    lines = [what_to_do(audited.judgement), agreement(audited.judgement), *notes, destination.where()]
+    return Outcome("\n".join(filter(None, lines)), result.figures())
+
+
+def _model(prepared: Prepared) -> Model:
+    return prepared.history.model(prepared.roles.account, prepared.roles.date, prepared.parsed.table.layout())
+
+
+def _rule_notes(model: Model) -> list[str]:
+    notes = [f"Own rule {place + 1} is not applied: {why}." for place, why in model.unusable.items()]
+    pairs = conflicts(model.own_rules)
+    return notes + [
+        f"Own rules {a.place + 1} and {b.place + 1} conflict; rule {a.place + 1} wins." for a, b in pairs[:20]
+    ]
+
+
+def _reports(result: Result, sources: Sources, guessed: Guessed, destination: Destination) -> Change:
+    state, audited, parsed = destination.state, result.audit, result.parsed
+    name, model = parsed.ledger.name, audited.model
+    # A ledger sheet that was renamed since its audit leaves a review under the old name.
+    orphans = [old for old in state.review_sheets() if not state.spelled(old)] if parsed.table.ours else []
+    former = orphans[0] if len(orphans) == 1 and not state.review(name) else name
+    work = worklist(audited.judgement, state.review(former), result.materiality)
+    wording, linked = Wording(model), destination.holds_ledger(parsed)
+    review = review_sheet(result, work, wording, linked)
+    rest = f'the sheet "{name}", by its FINDING column' if linked else f'the file "{destination.overflow().name}"'
+    if not linked:
+        result = replace(
+            result, notes=[f"The ledger is too long for a worksheet, so its audited rows are in {rest}.", *result.notes]
+        )
+    sheets = [
+        summary_sheet(result, work, review, rest),
+        review.sheet,
+        rules_sheet(model, wording, audited.history, audited, result.run),
+        settings_sheet(sources.settings, guessed, result.run, model, audited.judgement.facts),
+        record_sheet(result, sources.settings, sources.names, state.table(RECORD)),
+        model_sheet(model),
+    ]
+    removed = [old for kind in (SUMMARY, REVIEW) if former != name and state.ours(old := sheet_name(kind, former))]
+    change = Change(sheets, removed, active=sheets[0].name)
+    return with_formula(change, model) if state.ours(FORMULA) else change
+
+
+def train(book: Book, sheet: str | None, progress: Progress = quietly) -> Outcome:
+    """Store the model that an audit of this sheet would use."""
+    stored, request = Stored(book), Request(sheet=sheet)
+    progress(steps.READING)
+    sources = gather(stored, request, stored.settings_with_verdicts)
+    prepared = prepare(sources, request, needs_rows=False)
+    progress(steps.LEARNING)
+    model = _model(prepared)
+    progress(steps.WRITING)
+    rules = rules_sheet(model, Wording(model), prepared.history, None, stored.run)
+    change = Change(
+        [rules, settings_sheet(sources.settings, prepared.guessed, stored.run, model), model_sheet(model)], active=RULES
+    )
+    apply(stored, with_formula(change, model) if stored.ours(FORMULA) else change)
+    learned = f"Learned {counted(len(model.tree), 'rule')} from {counted(int(model.precedent.count.sum()), 'row')} of {model.source}."
+    return Outcome("\n".join([learned, *prepared.notes, *_rule_notes(model)]))
+
+
+def settings(book: Book, sheet: str | None) -> Outcome:
+    """Show FPA Settings, with as much as can be guessed: it is where a user mends what stops an audit."""
+    stored, request = Stored(book), Request(sheet=sheet)
+    if stored.ours(SETTINGS):
+        apply(stored, Change(active=stored.spelled(SETTINGS)))
+        return Outcome("Type your choices in the yellow cells, then audit again.")
+    guessed = Guessed(stored.users_sheets())
+    with suppress(Refusal):
+        sources = gather(stored, request, stored.settings)
+        headings = aligned_tables(sources, request).main.columns
+        guessed = replace(sources.guessed, columns=dict.fromkeys(headings, Guess("", "")))
+        try:
+            guessed = prepare(sources, request, needs_rows=False).guessed
+        except UnclearAccount as unclear:
+            guessed = replace(guessed, columns=unclear.guesses)
+    apply(stored, Change([settings_sheet(stored.settings, guessed, stored.run)], active=SETTINGS))
+    return Outcome("Type your choices in the yellow cells, then audit.")

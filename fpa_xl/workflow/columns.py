@@ -1,0 +1,114 @@
+"""From tables to ledgers: match the periods' headings, settle the roles, read the values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fpa_xl.engine.column import Column
+from fpa_xl.engine.keys import heading_key
+from fpa_xl.errors import Refusal
+from fpa_xl.state import settings as s
+from fpa_xl.tables.matching import Match, match
+from fpa_xl.tables.parsing import Reading
+from fpa_xl.tables.roles import SINGLE, Roles, roles_of
+from fpa_xl.tables.table import Table
+from fpa_xl.workflow.request import Request
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The periods under one set of headings: the current one's, or else the first history's."""
+
+    main: Table
+    others: list[Table]
+    respelled: dict[str, str]  # main's headings, to the others' spelling
+    unsure: dict[str, tuple[str, Table]]
+
+    def heading(self, name: str) -> str | None:
+        return next(filter(None, (table.heading(name) for table in (self.main, *self.others))), None)
+
+    def required(self, name: str) -> str:
+        if heading := self.heading(name):
+            return heading
+        raise self.main.missing(name)
+
+
+def named_in(request: Request, settings: s.Settings) -> list[str]:
+    return [name for _, name in _options(request)] + list(settings.columns)
+
+
+def _options(request: Request) -> list[tuple[str, str]]:
+    single = [(role, getattr(request, role)) for role in SINGLE if getattr(request, role)]
+    return [*single, *(("feature", name) for name in request.features), *(("text", name) for name in request.text)]
+
+
+def matches_told(request: Request, settings: s.Settings) -> dict[str, str]:
+    return {name: choice.same_as for name, choice in settings.columns.items() if choice.same_as} | dict(request.match)
+
+
+def align(main: Table, others: Sequence[Table], told: Mapping[str, str]) -> Aligned:
+    renamed, respelled, unsure = [], {}, {}
+    for table in others:
+        found = match(main.columns, table.columns, told)
+        renamed.append(table.renamed(found.sure))
+        respelled |= {ours: theirs for theirs, ours in found.sure.items() if heading_key(theirs) != heading_key(ours)}
+        unsure |= {ours: (theirs, table) for ours, theirs in found.unsure.items()}
+    return Aligned(main, renamed, respelled, unsure)
+
+
+def question(ours: str, here: str, theirs: str, there: str) -> Refusal:
+    return Refusal(
+        f'Is "{ours}" in {here} the same column as "{theirs}" in {there}? If so, say --match "{theirs}={ours}", or type it '
+        f'under "{s.SAME_AS}" in FPA Settings. If not, name the features with --feature, or choose "ignore" for it there.'
+    )
+
+
+def settle_roles(aligned: Aligned, request: Request, settings: s.Settings, has_current: bool) -> Roles:
+    """Without `has_current`, the main table is history too."""
+    told = [(role, aligned.required(name)) for role, name in _options(request)]
+    overruled = {role for role, _ in told if role in SINGLE} | ({"feature", "text"} if request.features else set())
+    named = {name for _, name in told}
+    for name, choice in settings.columns.items():
+        if choice.role and choice.role not in overruled and (heading := aligned.heading(name)) and heading not in named:
+            told.append((choice.role, heading))
+    histories = aligned.others if has_current else [aligned.main, *aligned.others]
+    everywhere = [name for name in histories[0].columns if all(name in table.columns for table in histories)]
+    history = {name: Column.join([table.body(name) for table in histories]) for name in everywhere}
+    current = {name: aligned.main.body(name) for name in aligned.main.columns} if has_current else None
+    ignored = {name for role, name in told if role == "ignore"}
+    needed = {name for role, name in told if role in ("account", "feature", "text")}
+    for ours, (theirs, table) in aligned.unsure.items():
+        if {ours, theirs} & needed or not request.features and not {ours, theirs} & ignored:
+            raise question(ours, aligned.main.grid.title, theirs, table.grid.title)
+    for role, name in told:
+        for table in (*histories, aligned.main):
+            # New lines may lack the account, and a history of counts has nothing but features, account and count.
+            if name not in table.columns and (role == "feature" or role in ("account", "count") and table in histories):
+                raise table.missing(name)
+    return roles_of(history, current, told, guess_features=not request.features)
+
+
+def reading_of(aligned: Aligned, request: Request, settings: s.Settings) -> Reading:
+    only = {
+        heading: s.listed(c.only)
+        for name, c in settings.columns.items()
+        if c.only and (heading := aligned.heading(name))
+    }
+    only |= {aligned.required(name): list(values) for name, values in request.only.items()}
+    most = request.max_empty if request.max_empty is not None else settings.choices.get(s.MAX_EMPTY)
+    decimal = s.MARKS.get(request.decimal or settings.choices.get(s.DECIMAL, ""), "")
+    return Reading(
+        decimal, request.date_order or settings.choices.get(s.DATE_ORDER, ""), None if most is None else int(most), only
+    )
+
+
+def fitted_to(
+    table: Table, columns: Mapping[str, Column], needed: Sequence[str], told: Mapping[str, str]
+) -> tuple[Table, Match]:
+    """A table under the headings of a model's columns."""
+    found = match(columns, table.columns, told)
+    for name in needed:
+        if name in found.unsure:
+            raise question(found.unsure[name], table.grid.title, name, "the model")
+        if name not in found.sure.values():
+            raise table.missing(name)
+    return table.renamed(found.sure), found

@@ -1,0 +1,168 @@
+"""All that comes before learning: find the sheets, read them, and correct the history by its review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fpa_xl.books.files import open_book
+from fpa_xl.engine.history import History, history_of
+from fpa_xl.engine.keys import is_empty
+from fpa_xl.engine.ledger import Ledger
+from fpa_xl.engine.verdicts import corrected
+from fpa_xl.errors import Refusal
+from fpa_xl.report.columns import legal_name
+from fpa_xl.report.page import counted
+from fpa_xl.report.settings import Guessed
+from fpa_xl.state import settings as s
+from fpa_xl.tables.grid import Grid
+from fpa_xl.tables.parsing import Parsed, Reading, parse
+from fpa_xl.tables.roles import Roles
+from fpa_xl.tables.table import table_of
+from fpa_xl.workflow import periods
+from fpa_xl.workflow.columns import Aligned, align, matches_told, named_in, reading_of, settle_roles
+from fpa_xl.workflow.request import Request
+from fpa_xl.workflow.stored import Stored
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    current: Grid
+    history: list[tuple[Stored, Grid]]
+    names: list[str]  # of the history, as --train would give them
+    settings: s.Settings
+    guessed: Guessed
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    parsed: Parsed
+    history: History
+    roles: Roles
+    reading: Reading
+    guessed: Guessed
+    notes: list[str]
+
+
+def gather(stored: Stored, request: Request, settings: s.Settings) -> Sources:
+    sheet, named = stored.ledger_behind(request.sheet), named_in(request, settings)
+    chosen = settings.choices.get(s.HISTORY, "")
+    # Only an option may name a file: a path found inside a workbook is never opened.
+    own = [
+        name
+        for name in request.train
+        if stored.spelled(name) and (len(stored.book.sheet_names()) > 1 or not Path(name).is_file())
+    ]
+    files = [name for name in request.train if name not in own]
+    for name in own if request.train else (own := [chosen] if stored.spelled(chosen) else s.listed(chosen)):
+        if not stored.spelled(name) or stored.ours(name):
+            raise stored.missing(name)
+    own = [stored.spelled(name) or name for name in own]
+    sheet, guess = periods.choose(stored, sheet, own if own or files else None, named)
+    names = [name for name in dict.fromkeys(own if own or files else guess) if name != sheet]
+    current, *grids = stored.grids([sheet, *names])
+    history, notes = [(stored, grid) for grid in grids], _encoding(stored)
+    for name in files:
+        if not Path(name).is_file():
+            raise Refusal(f"{stored.missing(name)} There is no such file either.")
+        other = Stored(open_book(name, request.encoding))
+        latest, earlier = periods.choose(other, None, None, named)
+        history += [(other, grid) for grid in other.grids([*earlier, latest])]
+        settings, notes = settings.inheriting(other.settings_with_verdicts), notes + _encoding(other)
+    if current.file:
+        current = replace(current, name=legal_name(current.name))
+    guessed = Guessed(
+        stored.users_sheets(),
+        guess if not own else [name for name in periods.year_named(stored.users_sheets(), sheet) if name < sheet],
+    )
+    return Sources(current, history, [*names, *(Path(name).name for name in files)], settings, guessed, notes)
+
+
+def _encoding(stored: Stored) -> list[str]:
+    encoding = getattr(stored.book, "guessed_encoding", "")
+    return (
+        [f'"{stored.book.name}" was read as {encoding}. If its letters look wrong, use --encoding.'] if encoding else []
+    )
+
+
+def aligned_tables(sources: Sources, request: Request) -> Aligned:
+    named = named_in(request, sources.settings)
+    tables = []
+    for _, grid in sources.history:
+        if not grid.height:
+            raise Refusal(f"The history is empty: {grid.title} has no cells.")
+        tables.append(table_of(grid, named))
+    return align(table_of(sources.current, named), tables, matches_told(request, sources.settings))
+
+
+def prepare(sources: Sources, request: Request, needs_rows: bool = True) -> Prepared:
+    settings, aligned = sources.settings, aligned_tables(sources, request)
+    for table in aligned.others or [aligned.main]:
+        if not len(table.rows) and not any(len(other.rows) for other in aligned.others):
+            raise Refusal(f"The history is empty: {table.grid.title} has headings, but no rows under them.")
+    roles = settle_roles(aligned, request, settings, has_current=bool(aligned.others))
+    reading, tables = reading_of(aligned, request, settings), [aligned.main, *aligned.others]
+    parsed, *earlier = (parse(table, roles, reading, tables) for table in tables)
+    if needs_rows and not len(parsed.ledger):
+        raise Refusal(f"{sources.current.title} has no rows to audit under its headings.")
+    notes = [*sources.notes, *(note for one in (parsed, *earlier) for note in one.notes)]
+    ledgers = [_reviewed(stored, one, notes) for (stored, _), one in zip(sources.history, earlier)]
+    history = history_of(ledgers or [parsed.ledger], settings.policy(roles.account), roles.numeric)
+    notes += _remarks(history, roles, aligned, earlier)
+    guessed = replace(sources.guessed, columns=roles.guesses, matched=aligned.respelled, features=roles.features)
+    return Prepared(parsed, history, roles, reading, guessed, notes)
+
+
+def _reviewed(stored: Stored, parsed: Parsed, notes: list[str]) -> Ledger:
+    """A history with its confirmed errors put right, so that they are not learned."""
+    ledger = parsed.ledger
+    # A sheet that was renamed after its audit still has our columns, and its rows are known by their content.
+    for name, review in stored.reviews().items():
+        renamed = parsed.table.ours and not stored.review(ledger.name)
+        if (name == ledger.name or renamed) and (corrections := review.corrections(ledger)):
+            ledger = corrected(ledger, corrections)
+            notes.append(f"{counted(len(corrections), 'confirmed error')} in {ledger.name} were learned as corrected.")
+    return ledger
+
+
+def _remarks(history: History, roles: Roles, aligned: Aligned, earlier: Sequence[Parsed]) -> list[str]:
+    notes = [] if earlier else ["There is no history, so each row is judged by the others."]
+    if aligned.respelled:
+        notes.append(
+            "Headings matched: " + "; ".join(f'"{old}" is "{new}"' for new, old in aligned.respelled.items()) + "."
+        )
+    for name, guess in roles.guesses.items():
+        if guess.doubtful and (guess.role == "feature") == (name in roles.features):
+            notes.append(
+                f'Check the column "{name}", {"used as a feature" if name in roles.features else "left out"}. {guess.why}'
+            )
+    if left_out := [
+        name for name in roles.ignored() if roles.guesses[name].restates and not roles.guesses[name].doubtful
+    ]:
+        notes.append("Left out because they restate the account: " + ", ".join(f'"{name}"' for name in left_out) + ".")
+    notes += [
+        f'"{f.name}" is empty in every history row, so it tells nothing.'
+        for f in history.features
+        if all(map(is_empty, f.vocabulary.labels))
+    ]
+    notes += [
+        f'"{name}" is empty in every history row, so it is left out.'
+        for name in roles.ignored()
+        if roles.guesses[name].why.startswith("Empty") and not name.startswith("Column ")
+    ]
+    notes += [
+        f'"{f.name}" is a number, and is cut into {len(f.edges) + 1} bands.'
+        for f in history.features
+        if f.edges is not None
+    ]
+    if len(history.accounts) == 1:
+        notes.append("The history has only one account, so every row is predicted to go there.")
+    if history.reversed_rows:
+        notes.append(f"{history.reversed_rows:,} history rows cancel each other in pairs, and were not learned from.")
+    for one in earlier:
+        skipped = int((~one.kept).sum() + (one.ledger.account.array(is_empty, bool) | ~one.ledger.readable()).sum())
+        if skipped:
+            notes.append(
+                f"Not learned from in {one.ledger.name}: {counted(skipped, 'row')} set aside, uncoded or unreadable."
+            )
+    return notes
