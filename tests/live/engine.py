@@ -50,6 +50,9 @@ class App(base.App):
         self.office.statuses.append(text)
         self.api.StatusBar = text
 
+    def activate(self, steal_focus=False):
+        """There is no window to bring forward."""
+
     def run(self, macro, args):
         self.office.calls.append(f"xlwings {macro} {args[0]}")
         return self.office.vba.run(macro, args)
@@ -89,6 +92,9 @@ class Book(base.Book):
 
     def save(self, path=None, password=None):
         self.api.save(path or self.api.path)
+
+    def activate(self):
+        self.api.Activate()
 
     def close(self):
         self.api.Close()

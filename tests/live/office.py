@@ -31,6 +31,7 @@ class Office:
         self.statuses = []
         self.vba = vba.load(self.excel, server.Server())
         self.engine = xlwings.Engine(impl=engine.Engine(self))
+        self.engine.activate()
         vba.Object.watcher = self.calls.append
 
     def open(self, path):
@@ -44,16 +45,13 @@ class Office:
 
     def click(self, action, book, answers=()):
         """Press a ribbon button, from its VBA callback on. Gives the messages that the user saw."""
-        import xlwings
-
-        from tests.live.server import Button
+        from tests.live.server import IRibbonControl
 
         book.api.Activate()
         self.vba.dialogs.clear()
         self.vba.answers[:] = answers
         self.vba.run("SetRunning", [False])
-        with mock.patch.object(xlwings.engines, "active", self.engine):
-            self.vba.run("FpaButton", [Button(action)])
+        self.vba.run("FpaButton", [IRibbonControl(action)])
         self.vba.run("SetRunning", [True])
         return [text for _, text, _, _ in self.vba.dialogs]
 

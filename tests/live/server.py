@@ -8,7 +8,7 @@ from tests.live.engine import over_com
 from tests.live.vba import Object
 
 
-class Button(Object):
+class IRibbonControl(Object):
     Tag = ""
 
     def __init__(self, tag):

@@ -2,7 +2,7 @@
 
 import xlsxwriter
 
-HEADINGS = ["Department", "Expense", "Amount", "Account"]
+HEADINGS = ["Department", "Trip", "Amount", "Account"]
 ACCOUNTS = {
     ("Sales", "Taxi"): "0610",
     ("Sales", "Hotel"): "0620",

@@ -1,0 +1,232 @@
+"""Every button, from its VBA callback through Book.caller() and back into the stand-in for Excel."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fpa_xl import ribbon, workflow
+from fpa_xl.books.files import open_book
+from fpa_xl.books.live import LiveBook
+from fpa_xl.bundle import bundled
+from fpa_xl.workflow import stored
+from tests.live.excel import AUTOMATIC
+from tests.live.excel_range import Range
+from tests.live.office import NO, YES, office  # noqa: F401
+from tests.live.trips import CURRENT, FINDINGS, HEADINGS, PREDICTED, trips
+
+REPORTS = {"FPA Summary 2021", "FPA Review 2021", "FPA Rules", "FPA Settings", "FPA Model", "FPA Record"}
+
+
+@pytest.fixture
+def excel(office, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    yield office
+    office.close_all()
+    app = office.excel
+    assert (app.StatusBar, app.Calculation) == (False, AUTOMATIC)
+    assert app.ScreenUpdating and app.EnableEvents and app.DisplayAlerts
+
+
+@pytest.fixture
+def book(excel, tmp_path):
+    return excel.open(trips(tmp_path / "trips.xlsx"))
+
+
+def cells(book):
+    """Each sheet's columns, from an xlwings book or one of ours."""
+    book = book if hasattr(book, "read") else LiveBook(book)
+    return {grid.name: [column.cells() for column in grid.columns] for grid in book.read(book.sheet_names())}
+
+
+def under(book, sheet, heading):
+    """The cells under a heading, and a function that gives the range of one of them."""
+    columns = cells(book)[sheet]
+    position, row = next((n, column.index(heading)) for n, column in enumerate(columns) if heading in column)
+    return columns[position][row + 1 :], lambda n: book.sheets[sheet].range((row + 2 + n, position + 1))
+
+
+def select(book, *areas):
+    book.sheets["2021"].activate()
+    Range(book.sheets["2021"].api, *areas).Select()
+
+
+def confirm_first_error(book):
+    under(book, "FPA Review 2021", "VERDICT")[1](0).value = "Prediction is right"
+
+
+def test_audit_needs_no_set_up_sees_unsaved_edits_and_ends_on_the_summary(excel, book):
+    book.sheets["2021"].range("D6").value = "'0610"
+    excel.statuses.clear()
+    (message,) = excel.click("audit", book)
+    assert set(book.sheet_names) == {"2020", "2021", *REPORTS}, message
+    assert book.sheets.active.name == "FPA Summary 2021"
+    assert under(book, "2021", "PREDICTED_ACCOUNT")[0] == PREDICTED
+    assert under(book, "2021", "FINDING")[0] == [*FINDINGS[:4], "agrees"]
+    assert len(excel.statuses) > 2 and all(text.startswith("FPA: ") for text in excel.statuses[:-1])
+
+
+def test_the_live_audit_of_travel_equals_the_file_audit(excel, tmp_path, monkeypatch):
+    run = stored.this_run()
+    monkeypatch.setattr(stored, "this_run", lambda: run)  # one time of day for both
+    (tmp_path / "file").mkdir()
+    paths = [shutil.copy(bundled("templates") / "travel.xlsx", folder) for folder in (tmp_path, tmp_path / "file")]
+    book = excel.open(paths[0])
+    book.sheets["2021"].activate()
+    excel.click("audit", book)
+    workflow.audit(open_book(paths[1]), workflow.Request(sheet="2021"), lambda step: None)
+    live, file = cells(book), cells(open_book(paths[1]))
+    assert set(live) == set(file) >= REPORTS
+    differing = [
+        (name, row, a, b)
+        for name in file
+        for ours, theirs in zip(live[name], file[name], strict=True)
+        for row, (a, b) in enumerate(zip(ours, theirs, strict=True))
+        if a != b
+    ]
+    assert differing == []
+
+
+def test_verdicts_survive_a_failed_audit_and_a_good_one(excel, book):
+    excel.click("audit", book)
+    book.sheets["FPA Review 2021"].activate()
+    confirm_first_error(book)
+    before = cells(book)
+    with excel.failing("Range.Clear", 2):
+        (message,) = excel.click("audit", book)
+    assert "could not be written" in message and cells(book) == before
+    excel.click("audit", book)
+    assert under(book, "FPA Review 2021", "VERDICT")[0][0] == "Prediction is right"
+
+
+def test_journal_and_sample(excel, book):
+    excel.click("audit", book)
+    confirm_first_error(book)
+    excel.click("journal", book)
+    journal = book.sheets.active.name
+    assert "Journal" in journal and 80.75 in under(book, journal, "DEBIT")[0]
+    excel.click("sample", book)
+    assert "Sample" in book.sheets.active.name
+
+
+def test_check_covers_only_the_visible_selected_rows(excel, book):
+    excel.click("train", book)
+    sheets = book.sheet_names
+    book.sheets["2021"].range("A1:D6").api.AutoFilter()
+    book.sheets["2021"].range("A1:D6").api.AutoFilter(1, "Sales")
+    select(book, "B3:B4", "A6")
+    excel.click("check", book)
+    assert under(book, "2021", "FINDING")[0] == ["", "", "likely misposting", "", "uncoded"]
+    assert book.sheet_names == sheets and book.sheets.active.name == "2021"
+    select(book, "A100")
+    assert excel.click("check", book) == ["Select the ledger rows to check, then try again."]
+
+
+def test_explain_changes_nothing(excel, book):
+    excel.click("train", book)
+    select(book, "C4")
+    before = cells(book)
+    (message,) = excel.click("explain", book)
+    assert "0620" in message and cells(book) == before
+
+
+def test_another_workbooks_model_is_remembered_for_the_user(excel, book, tmp_path):
+    source = trips(tmp_path / "source.xlsx", prefix="B")
+    new = excel.open(trips(tmp_path / "new.xlsx", history=False))
+
+    def predicted(book):
+        select(book, "A2")
+        (message,) = excel.click("check", book)
+        return under(book, "2021", "PREDICTED_ACCOUNT")[0][0], "source.xlsx" in message
+
+    excel.excel.picked = False  # Cancel
+    assert excel.click("use_model", new) == []
+    excel.excel.picked = str(source)
+    assert "model" in excel.click("use_model", new)[0] and ribbon.Borrowed.load().path == ""
+    workflow.train(open_book(source), "2021", lambda step: None)
+    excel.click("use_model", new)
+    assert predicted(new) == predicted(book) == ("B0610", True) and new.sheet_names == ["2021"]
+
+    excel.click("train", book)
+    assert predicted(book) == ("0610", False)
+    excel.click("use_model", book, [NO])
+    assert predicted(book) == ("B0610", True)
+    excel.click("train", book)
+    assert predicted(book) == ("0610", False)
+
+    source.unlink()
+    assert "Use model from... to choose again" in excel.click("check", new)[0]
+    excel.click("use_model", new, [YES])
+    assert ribbon.Borrowed.load().path == ""
+
+
+def test_cell_functions_are_recalculated_and_never_stale(excel, book):
+    sheet = book.sheets["2021"]
+
+    def recalculated(action):
+        excel.calls.clear()
+        action()
+        return "Worksheet.EnableCalculation" in excel.calls
+
+    def changed(name):
+        return recalculated(lambda: excel.vba.run("Host_SheetChange", [book.sheets[name].api, sheet.range("A1").api]))
+
+    assert not recalculated(lambda: excel.vba.run("Host_WorkbookOpen", [book.api]))
+    excel.click("train", book)
+    assert excel.formula(sheet.range("H2"), "FPA_PREDICT", sheet.range("A2:D2")) == "0610"
+    for row in range(2, 62, 4):
+        book.sheets["2020"].range((row, 4)).value = "'0611"
+    sheet.activate()
+    assert recalculated(lambda: excel.click("train", book))
+    assert excel.formula(sheet.range("H2"), "FPA_PREDICT", sheet.range("A2:D2")) == "0611"
+    assert changed("FPA Settings") and not changed("2021")
+    assert recalculated(lambda: excel.vba.run("Host_WorkbookOpen", [book.api]))
+
+
+def test_settings_opens_the_sheet(excel, book):
+    assert excel.click("settings", book) == []
+    assert book.sheets.active.name == "FPA Settings"
+
+
+def test_rules_are_stored_as_a_formula(excel, book):
+    excel.click("train", book)
+    excel.click("export_excel", book)
+    formula, visible = book.api.typed_names["FPA_ACCOUNT"]
+    assert formula.startswith("=LAMBDA(") and visible
+
+
+def test_clear_asks_before_verdicts_go_and_leaves_the_users_cells(excel, book):
+    before = cells(book)
+    excel.click("audit", book)
+    confirm_first_error(book)
+    audited = cells(book)
+    assert "verdict" in excel.click("clear", book, [NO])[0] and cells(book) == audited
+    excel.click("clear", book, [YES])
+    assert cells(book) == before and not book.sheets["2021"].api.Names
+
+
+def test_help_fits_its_message_box(excel, book):
+    assert excel.click("help", book) == [ribbon.HELP]
+
+
+def test_a_failure_is_one_plain_message(excel, book, monkeypatch):
+    book.sheets["2021"].api.uno.protect("")
+    assert excel.click("audit", book) == ['Sheet "2021" is protected. Click Review, Unprotect Sheet, then try again.']
+    assert "addin install" in excel.click("_ask", book)[0]
+    monkeypatch.setattr(workflow, "audit", lambda *_: 1 / 0)
+    (message,) = excel.click("audit", book)
+    assert "Traceback" not in message and "last-error.txt" in message
+    assert "ZeroDivisionError" in ribbon.own_file("last-error.txt").read_text()
+    with excel.failing("Server.Module"):
+        assert "fpa-xl doctor" in excel.click("audit", book)[0]
+
+
+def test_the_calls_of_an_audit_do_not_grow_with_the_rows(excel, tmp_path):
+    counts = []
+    for times in (10, 400):
+        book = excel.open(trips(tmp_path / f"{times}.xlsx", more={"2021": [HEADINGS, *CURRENT * times]}))
+        excel.calls.clear()
+        excel.click("audit", book)
+        counts.append(sum(call.startswith("xlwings") for call in excel.calls))
+        assert len(under(book, "2021", "FINDING")[0]) == 5 * times
+    assert counts[0] == counts[1] < 30

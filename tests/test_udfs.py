@@ -1,0 +1,169 @@
+"""The cell functions from their VBA on, in pyOpenVBA's model of Excel. On Windows they cross the real COM server."""
+
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+from pyopenvba.apps.excel import Application, ExcelApplication
+from pyopenvba.interpreter._objects import MemberSpec
+
+from fpa_xl import udfs, workflow
+from fpa_xl.books.files import open_book
+from tests.live import vba
+from tests.live.server import Server
+from tests.live.trips import CURRENT, FINDINGS, PREDICTED, trips
+from tests.windows.com import com_server, to_com
+
+REORDERED = [["Trips to check"], [], ["Trip", "Remark", "Department"], *[[r[1], "x", r[0]] for r in CURRENT] * 10]
+MORE = {
+    "Reordered": REORDERED,
+    "Bare": [row[:2] for row in CURRENT],
+    "Other": [["Colour", "Size", "Age"], ["a", "b", 1]],
+}
+
+
+class Counting(Server):
+    def __init__(self, real):
+        self.real, self.calls = real, 0
+
+    def CallUDF(self, module, function, arguments):
+        self.calls += 1
+        if self.real is None:
+            return super().CallUDF(module, function, arguments)
+        result = self.real.CallUDF(module, function, to_com(arguments))
+        return [result] if isinstance(result, tuple) and not isinstance(result[0], tuple) else result
+
+
+class Excel:
+    def __init__(self, real):
+        self.app, self.server = ExcelApplication(), Counting(real)
+        Application.vba_add_member(MemberSpec("Caller", "property", lambda application: application.caller))
+        vba.add_modules(self.app.interpreter, self.server)
+
+    def open(self, path):
+        self.book = self.app.open_workbook(path)
+        return self.book
+
+    def cells(self, reference):
+        sheet, _, address = reference.partition("!")
+        return self.book.vba_get("Worksheets", [sheet]).vba_get("Range", [address])
+
+    def formula(self, function, *arguments, at="2021!H2"):
+        """The spilled rows, or the one value."""
+        self.app.application.caller = self.cells(at)
+        given = [self.cells(text) if isinstance(text, str) else vba.to_vba(text) for text in arguments]
+        return vba.from_vba(self.app.interpreter.run(function, given))
+
+    def column(self, *arguments, **place):
+        return [cell for (cell,) in self.formula(*arguments, **place)]
+
+
+def trained(path, **options):
+    workflow.train(open_book(trips(path, more=MORE, **options)), "2021", lambda step: None)
+    return path
+
+
+@pytest.fixture(scope="module")
+def book(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("udfs") / "trips.xlsx")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with com_server() if sys.platform == "win32" else nullcontext() as real:
+        yield real
+
+
+@pytest.fixture
+def excel(server, book):
+    excel = Excel(server)
+    excel.open(book)
+    return excel
+
+
+def test_predict_takes_a_row_or_a_block_and_keeps_zeros(excel):
+    assert excel.formula("FPA_PREDICT", "2021!A4:D4") == "0620"
+    excel.cells("2021!A9:B9").vba_set("Value", vba.to_vba([["Plant", "Taxi"]]))
+    assert excel.column("FPA_PREDICT", "2021!A2:D9") == [*PREDICTED, "", "", "0510"]
+
+
+def test_columns_are_matched_by_heading_or_else_by_order(excel):
+    assert excel.column("FPA_PREDICT", "Reordered!A4:C8") == PREDICTED
+    assert excel.column("FPA_PREDICT", "Reordered!A44:C48") == PREDICTED
+    assert excel.column("FPA_PREDICT", "Bare!A1:B5") == PREDICTED
+    assert excel.formula("FPA_PREDICT", [["Plant", "Hotel"]]) == "0520"
+
+
+def test_whole_columns_and_rows_cost_only_their_data_and_line_up(excel):
+    assert excel.column("FPA_PREDICT", "2021!A:D") == PREDICTED
+    assert excel.column("FPA_CHECK", "2021!A:D", "2021!D:D", at="2021!H3") == FINDINGS[1:]
+    assert excel.formula("FPA_PREDICT", "2021!3:3") == "0520"
+
+
+def test_check_explain_and_suggest(excel):
+    assert excel.column("FPA_CHECK", "2021!A2:B6", "2021!D2:D6") == FINDINGS
+    reason = excel.formula("FPA_EXPLAIN", "2021!A4:D4")
+    assert "15" in reason and "0620" in reason
+    suggested = excel.formula("FPA_SUGGEST", "2021!A2:D6", 2)
+    assert [row[0] for row in suggested] == PREDICTED and {len(row) for row in suggested} == {4}
+    assert len(excel.formula("FPA_SUGGEST", "2021!A2:D2")[0]) == 6
+    assert "n must be" in excel.formula("FPA_SUGGEST", "2021!A2:D2", "2021!A1")
+
+
+def test_an_error_value_is_not_taken_for_a_category(excel):
+    excel.cells("2021!A2").vba_set("Formula", "=NA()")
+    assert excel.column("FPA_CHECK", "2021!A2:B3", "2021!D2:D3") == ["unreadable", "agrees"]
+
+
+def test_known_rows_are_learned_from_and_an_edit_shows(excel):
+    arguments = "FPA_PREDICT", "Reordered!A4:C8", "2020!A2:B61", "2020!D2:D61"
+    assert excel.column(*arguments) == PREDICTED
+    assert excel.column("FPA_PREDICT", "2021!A:B", "2020!A:B", "2020!D:D") == PREDICTED
+    excel.cells("2020!D2:D61").vba_set("Value", 7000)
+    assert excel.column(*arguments) == [7000] * 5
+    assert "both known_rows and known_accounts" in excel.formula(*arguments[:3])
+
+
+def test_known_rows_are_fitted_once():
+    known = (("Sales",), ("Plant",)), None, ((6601.0,), (5001.0,))
+    udfs._fitted.cache_clear()
+    assert [udfs.predict_from(row, None, *known) for row in ("Sales", "Plant")] == [[[6601]], [[5001]]]
+    assert udfs._fitted.cache_info().misses == 1
+
+
+def test_each_workbook_answers_from_its_own_model_whichever_is_active(excel, tmp_path):
+    first, second = excel.book, excel.open(trained(tmp_path / "second.xlsx", prefix="B"))
+    for excel.book, account in ((first, "0610"), (second, "B0610"), (first, "0610")):
+        assert excel.formula("FPA_PREDICT", "2021!A2:D2") == account
+
+
+def test_the_model_is_sent_once(excel):
+    excel.formula("FPA_PREDICT", "2021!A2:D2")
+    excel.server.calls = 0
+    assert excel.formula("FPA_PREDICT", "2021!A3:D3") == "0520" and excel.server.calls == 1
+
+
+def test_the_cell_says_what_to_do(excel, tmp_path):
+    wrong = excel.formula("FPA_PREDICT", "Other!A2:C2")
+    assert wrong.startswith("#FPA: ") and "Department" in wrong
+    assert "one block" in excel.formula("FPA_PREDICT", "2021!A2,C2")
+    excel.open(trips(tmp_path / "untrained.xlsx"))
+    assert excel.formula("FPA_EXPLAIN", "2021!A2:D2") == "#FPA: This workbook has no model. Click Train on the FPA tab."
+    excel.open(trips(tmp_path / "foreign.xlsx", more={"FPA Model": [["my own sheet"]]}))
+    assert excel.formula("FPA_PREDICT", "2021!A2:D2").startswith("#FPA: ")
+
+
+def test_long_text_is_cut_to_what_an_array_from_vba_can_hold():
+    known = (("Sales",),), None, (("x" * 300,),)
+    assert {len(cell) for (cell,) in udfs.predict_from((("Sales",), ("Sales",)), None, *known)} == {255}
+
+
+def test_predicting_and_checking_do_not_load_scikit_learn(book):
+    script = (
+        "import sys, fpa_xl.ribbon; from tests.live.caller import warm_predict;"
+        "print(warm_predict(sys.argv[1], '2021', 1)(), 'sklearn' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, book], cwd=Path(__file__).parents[1], capture_output=True)
+    assert done.stdout.strip() == b"[['0610']] False", done.stderr
