@@ -10,7 +10,7 @@ from fpa_xl.engine.column import Array
 
 UNITS = 32
 BATCH = 256
-STAGES = ((0.008, 200), (0.008, 150), (0.0013, 150))  # a learning rate, and about how many steps are taken at it
+STAGES = ((0.008, 100), (0.008, 250), (0.0013, 150))  # a learning rate, and about how many steps are taken at it
 PENALTY = 0.1
 RIGHT_PER_SLIP = 4  # right rows weigh more: it is the odd ones among them that become false alarms
 REPEATED = 0.07  # the part of all slips that are taken to be repeated on other rows
@@ -37,10 +37,10 @@ class Learner:
 def _misposted(score: Array, slipped: Array) -> Array:
     """The booked rows that look like slips. Left among the right ones, they would teach that slips are normal.
 
-    Seven slips in ten score higher than right rows do, so the wrong rows are half as many again as score that high.
+    Few right rows score as high as seven slips in ten do. Those rows go, and a quarter more for the quieter slips.
     """
     booked = np.flatnonzero(~slipped)
-    wrong = int(1.5 * np.count_nonzero(score[booked] > np.quantile(score[slipped], 0.3)))
+    wrong = int(1.25 * np.count_nonzero(score[booked] > np.quantile(score[slipped], 0.3)))
     return booked[np.argsort(-score[booked], kind="stable")[: min(wrong, int(MOST_WRONG * len(booked)))]]
 
 
@@ -62,7 +62,7 @@ def learn(table: Array, slipped: Array, repeated: Array) -> Learner:
     learner = Learner(table.min(axis=0), table.max(axis=0), table.mean(axis=0), network)
     inputs = table - learner.centre
     for stage, (rate, steps) in enumerate(STAGES):
-        if stage == 1:
+        if stage == 1:  # early, before the network has learned them by heart
             weight[_misposted(learner.log_ratio(table), slipped)] = 0
         passes = max(round(steps * batch / len(table)), 1)
         network.set_params(learning_rate_init=rate, max_iter=passes, n_iter_no_change=10_000)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pandas.util import hash_array
 from scipy import sparse
 
+from fpa_xl.engine import words
 from fpa_xl.engine.column import Array
 from fpa_xl.engine.groups import group
 from fpa_xl.engine.likeness import Businesses, coded
@@ -26,16 +28,28 @@ class Examples:
     mates: sparse.coo_array  # examples by rows: those other rows
 
 
-def sample(population: Population, weight: Array, size: int) -> Array:
-    """Up to `size` rows, drawn in proportion to `weight`, in an order that comes from their content alone."""
+def _signatures(population: Population) -> tuple[Array, Array]:
+    """A hash of each row, and one of its whole voucher. Rows that agree in both can stand in for each other."""
+    row = population.fingerprint + hash_array(2 * population.account.astype(np.int64) + population.audited)
+    row = hash_array(row + population.weight.astype(np.uint64))
+    for text in population.texts[: words.COLUMNS]:
+        keys = np.array([value.encode("utf-8", "replace") for value in text.values], object)
+        row = hash_array(row + hash_array(keys, categorize=False)[text.codes])
+    voucher = np.zeros(population.voucher.max() + 2, np.uint64)
+    np.add.at(voucher, population.voucher, row)
+    voucher[-1] = 0
+    return row, voucher[population.voucher]
+
+
+def _pool(population: Population, weight: Array) -> tuple[Array, Array]:
+    """Rows drawn in proportion to `weight`, in an order that comes from their content alone, and their vouchers."""
+    row, voucher = _signatures(population)
     rows = np.flatnonzero(weight)
-    # Twins share a fingerprint. Rows that differ only in account or period must not.
-    salt = (2 * population.account[rows] + population.audited[rows]).astype(np.uint64)
-    rows = rows[np.argsort(population.fingerprint[rows] + salt * np.uint64(0x9E3779B97F4A7C15))]
-    ends = np.cumsum(weight[rows], dtype=float)
-    total = ends[-1] if len(ends) else 0
-    size = int(min(size, total))
-    return rows[np.searchsorted(ends, (np.arange(size) + 0.5) * total / max(size, 1))]
+    rows = rows[np.argsort(row[rows] + 2 * voucher[rows])]
+    ends = np.cumsum(weight[rows])
+    size = int(min(POOL, ends[-1]))
+    rows = rows[np.searchsorted(ends, (np.arange(size) + 0.5) * ends[-1] / size)]
+    return rows, voucher[rows]
 
 
 def _fellow(codes: Array, places: Array, rng: np.random.Generator) -> Array:
@@ -47,7 +61,7 @@ def _fellow(codes: Array, places: Array, rng: np.random.Generator) -> Array:
 
 
 def _wrong_accounts(
-    p: Population, businesses: Businesses, pool: Array, places: Array, rng: np.random.Generator
+    p: Population, businesses: Businesses, pool: Array, vouchers: Array, places: Array, rng: np.random.Generator
 ) -> Array:
     """A wrong account for each of these places in the pool."""
     tries = 6
@@ -57,7 +71,7 @@ def _wrong_accounts(
     other = chart[(own + rng.integers(1, len(chart), len(places))) % len(chart)]
     kind = rng.choice(len(MIX), len(places), p=MIX)
     features = [codes[businesses.of_row[pool]] for codes in businesses.features]
-    shared = [np.zeros(len(pool)), p.voucher[pool], p.day[pool], *features]
+    shared = [np.zeros(len(pool)), vouchers, p.day[pool], *features]
     # Most rows that are alike share their account too, so each slip has several tries.
     way = np.select(
         [kind[:, None] == 1, kind[:, None] == 2, kind[:, None] == 3],
@@ -99,7 +113,7 @@ def _runs(p: Population, businesses: Businesses, rows: Array) -> tuple[Array, Ar
 def invent(population: Population, businesses: Businesses, weight: Array) -> Examples:
     """Examples from the rows that have `weight`. The population must use two accounts or more."""
     rng = np.random.default_rng(0)
-    pool = sample(population, weight, POOL)
+    pool, vouchers = _pool(population, weight)
     shuffled = rng.permutation(len(pool))
     right = shuffled[:EXAMPLES]
     slipped = np.resize(shuffled, min(EXAMPLES, 4 * len(pool)))
@@ -107,7 +121,7 @@ def invent(population: Population, businesses: Businesses, weight: Array) -> Exa
     runs, place = np.unique(place, return_inverse=True)
     places = np.concatenate([slipped[runs], slipped])
     row = pool[np.concatenate([places, right])]
-    wrong = _wrong_accounts(population, businesses, pool, places, rng)
+    wrong = _wrong_accounts(population, businesses, pool, vouchers, places, rng)
     account = np.concatenate([wrong, population.account[pool[right]]])
     mates = sparse.coo_array((np.ones(len(mate)), (place, mate)), (len(row), len(weight)))
     return Examples(row, account, np.arange(len(row)) < len(runs), mates)

@@ -7,11 +7,11 @@ import numpy as np
 from fpa_xl.engine.column import Array
 from fpa_xl.engine.likeness import Businesses, tally
 from fpa_xl.engine.population import Population
+from fpa_xl.engine.precedent import is_settled
 
 WITNESSES = 3  # fewer rows than this may be mistakes themselves
 LARGE = 2000  # rows in a ledger whose partial matches can speak for a business that has no other row
 ACCEPTED_ROWS, ACCEPTED_SHARE = 2, 0.2
-SETTLED_ROWS, SETTLED_SHARE = 10, 0.95
 NEW_PRACTICE = 5  # audited rows; fewer that leave a settled account are a slip, not a decision
 STRICT = 0.001  # the share of strays in settled businesses below which a ledger keeps to its rules
 
@@ -41,7 +41,7 @@ def standing(population: Population, businesses: Businesses, rows: Array) -> Sta
     cells = precedent.tocoo()
     total = totals[cells.row]
     # A lone stray does not unsettle a business in the sheet that is being searched for strays.
-    settled = (cells.data >= SETTLED_SHARE * (total - alone)) & (total - alone >= SETTLED_ROWS)
+    settled = is_settled(cells.data, total - alone)
     home = np.full(size, -1)
     home[cells.row[settled]] = cells.col[settled]
     home = home[business]

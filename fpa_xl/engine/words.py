@@ -13,16 +13,23 @@ COLUMNS = 3  # further text columns add time and little else
 MOST = 16  # words read from one text
 
 
+def _strings(texts: Sequence[Cell]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # Excel can cut an emoji in half
+        return pa.array([text.encode("utf-8", "replace") for text in texts], pa.large_string())
+
+
 def wording(text: Column) -> Array:
     """Equal for rows whose texts differ only in their numbers; -1 for an empty text."""
-    shapes = pc.replace_substring_regex(pa.array(text.values, pa.large_string()), r"\d+", "0")
+    shapes = pc.replace_substring_regex(_strings(text.values), r"\d+", "0")
     codes = np.where(pc.binary_length(shapes).to_numpy() > 0, shapes.dictionary_encode().indices.to_numpy(), -1)
     return codes[text.codes]
 
 
 def of_values(texts: Sequence[Cell]) -> sparse.csr_array:
     """A line per text, with a 1 for each of its words."""
-    values = pa.array(texts, pa.large_string())
+    values = _strings(texts)
     # These scripts put no spaces between words, so each character stands as one.
     values = pc.replace_substring_regex(values, r"([\p{Han}\p{Hiragana}\p{Katakana}])", r" \1 ")
     values = pc.utf8_trim_whitespace(pc.replace_substring_regex(values, r"[^\pL\pM]+", " "))

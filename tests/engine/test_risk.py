@@ -145,7 +145,10 @@ def test_twenty_rows_are_judged_by_a_large_history():
 @pytest.mark.parametrize("history", [True, False])
 def test_row_order_and_code_numbering_do_not_matter(history):
     population, _ = invented(3000)
-    population = replace(population, audited=population.audited | (not history))
+    population = replace(population, amount=population.amount.round(-3), day=population.day // 200)
+    # Rows with one fingerprint may still differ in text, voucher or account.
+    coarse = Column.of(zip(population.features[0].cells(), population.amount, population.day)).codes.astype(np.uint64)
+    population = replace(population, audited=population.audited | (not history), fingerprint=coarse)
     rng = np.random.default_rng(2)
     order = rng.permutation(3000)
     shuffled = take(population, order)

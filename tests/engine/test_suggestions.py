@@ -39,6 +39,10 @@ def test_words_place_a_new_supplier():
     assert first(*(("it", "new", text, np.nan, -1) for text in ("late taxi", "hotel, 2 nights", "修理"))) == [0, 1, 2]
 
 
+def test_half_an_emoji_does_not_hide_the_words_beside_it():
+    assert first(("it", "new", "hotel \ud83d", np.nan, -1)) == [1]
+
+
 def test_a_rows_own_account_does_not_vouch_for_itself():
     found = [suggest(ledger(HISTORY, [("it", "new", "odd", 7, a)]), np.array([0]), EVERY, 4) for a in range(4)]
     assert len({(accounts.tobytes(), confidence.tobytes()) for accounts, confidence in found}) == 1
