@@ -16,7 +16,7 @@ from fpa_xl.tables.grid import Area
 Step = tuple[str, ...]  # a verb, a sheet's name and up to three arguments
 STEP_LENGTH = 5
 QUOTED = r""""[^"]*"|'[^']*'"""
-FILE_PREFIX = re.compile(rf"({QUOTED})|_xl(?:fn|pm|ws)\.")
+FILE_PREFIX = re.compile(rf"({QUOTED})|(?:_xl(?:fn|pm|ws)\.)+(\w+)")
 DAYS_1900_TO_1904 = timedelta(1462)
 
 
@@ -111,7 +111,14 @@ def _formula_steps(sheet: Sheet) -> Iterator[Step]:
 
 def _typed(formula: str) -> str:
     """A formula in file form, as it is typed."""
-    return "=" + FILE_PREFIX.sub(lambda found: found[1] or "", formula)
+    called = set(re.findall(r"_xlpm\.(\w+)\(", formula))
+
+    def typed(found: re.Match[str]) -> str:
+        # Without its prefix, a LET variable that is called could be taken for a function of Excel's, such as STEP.
+        text, name = found.groups()
+        return text or (f"{name}_" if name in called else name)
+
+    return "=" + FILE_PREFIX.sub(typed, formula)
 
 
 def _portable(sheet: Sheet, from_1904: bool) -> Sheet:

@@ -98,6 +98,13 @@ def test_sheets_columns_and_names_arrive_and_text_stays_text(office, tmp_path):
     assert (len(office.excel.Workbooks), office.excel.Calculation, office.excel.EnableEvents) == (1, AUTOMATIC, True)
 
 
+def test_a_variable_that_is_called_cannot_become_a_function_of_excels(office, tmp_path):
+    book = office.open(ledger(tmp_path / "book.xlsx"))
+    formula = '_xlfn.LET(_xlpm.step,_xlfn.LAMBDA(_xlpm.at,_xlpm.at&"step("),_xlpm.step(1))'
+    LiveBook(book).write(Change(names={"FPA_ACCOUNT": formula}))
+    assert book.api.typed_names["FPA_ACCOUNT"][0] == '=LET(step_,LAMBDA(at,at&"step("),step_(1))'
+
+
 def test_a_second_write_keeps_the_users_formulas_and_widths(office, tmp_path):
     book = office.open(ledger(tmp_path / "book.xlsx"))
     LiveBook(book).write(everything())
