@@ -1,5 +1,6 @@
 """Delimited text, in and out."""
 
+import codecs
 import csv
 import io
 import re
@@ -19,11 +20,15 @@ from fpa_xl.tables.grid import MAX_CELL_LENGTH, Grid, columns_of
 
 SEPARATORS = ",;\t|"
 SAMPLE = 1 << 20
+# What accounting programs write. Among all that chardet knows, a short file is often taken for a rare one.
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp850", "mac-roman"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "gb18030", "big5hkscs", "cp932", "cp949"),
+]
 NOT_A_TABLE = {
-    "a PDF": re.compile(r"%PDF-"),
-    "a web page or XML": re.compile(r"\s*<(!doctype|\?xml|html|head|body|table|meta|div)\b", re.I),
-    "a workbook or zip file": re.compile("PK\x03\x04"),
-    "not text": re.compile("[^\0]*\0"),
+    "a PDF": re.compile(rb"%PDF-"),
+    "a web page or XML": re.compile(rb"\s*<(!doctype|\?xml|html|head|body|table|meta|div)\b", re.I),
+    "a workbook or an archive": re.compile(b"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b"),
 }
 FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 NUMBER = re.compile(r"\s*[+-][$€£¥]?\d[\d.,' \xa0]*([eE][+-]?\d+)?[$€£¥]?\s*|\s*[+-][.,]\d+")
@@ -33,8 +38,15 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # a spreadsheet may split on more tha
 class DelimitedBook:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.name, self.path = path.name, path
-        self.encoding = encoding or chardet.detect(_telling_bytes(path), prefer_superset=True)["encoding"] or "latin-1"
-        self.guessed_encoding = "" if encoding or self.encoding.lower().startswith(("utf", "ascii")) else self.encoding
+        with path.open("rb") as file:
+            start = file.read(512).removeprefix(codecs.BOM_UTF8)
+        for what, pattern in NOT_A_TABLE.items():
+            if pattern.match(start):
+                raise Refusal(f'"{path.name}" is {what}, whatever its name says. Export the ledger as CSV or .xlsx.')
+        sample = _telling_bytes(path)
+        found = encoding or chardet.detect(sample, prefer_superset=True, include_encodings=ENCODINGS)["encoding"]
+        self.encoding = found or "utf-8"
+        self.guessed_encoding = "" if encoding or sample.isascii() or "utf" in self.encoding.lower() else self.encoding
 
     def sheet_names(self) -> list[str]:
         return [self.path.stem]
@@ -45,17 +57,14 @@ class DelimitedBook:
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
                 sample = file.read(SAMPLE // 8)
-                for what, pattern in NOT_A_TABLE.items():
-                    if pattern.match(sample.lstrip("\ufeff")):
-                        raise Refusal(f"{title} is {what}, whatever its name says. Export the ledger as CSV or .xlsx.")
                 file.seek(0)
                 file.read(sample.startswith("\ufeff"))
-                lines = csv.reader(
-                    file, delimiter=_separator(sample), strict=True, skipinitialspace=', "' in sample[:200]
-                )
+                lines = csv.reader(file, delimiter=_separator(sample), strict=True)
                 return [Grid(self.path.stem, columns_of(lines, title), file=self.name) for _ in names]
         except (UnicodeError, LookupError) as error:
-            raise Refusal(f"{title} is not in the encoding {self.encoding}. Name its own with --encoding.") from error
+            raise Refusal(
+                f"{title} is not text in the encoding {self.encoding}. Name its own with --encoding."
+            ) from error
         except csv.Error as error:
             raise Refusal(
                 f"{title}, line {lines.line_num}: a quotation mark is out of place, or a cell is past the limit of "
@@ -73,7 +82,7 @@ def _telling_bytes(path: Path) -> bytes:
 
 
 def _separator(sample: str) -> str:
-    """The one that gives the most lines the same number of cells. csv.Sniffer is misled by titles and decimal commas."""
+    """The one that splits the most lines alike. csv.Sniffer is misled by titles and decimal commas."""
 
     def regularity(separator: str) -> tuple[int, int]:
         lines = islice(csv.reader(io.StringIO(sample[:MAX_CELL_LENGTH], newline=""), delimiter=separator), 200)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fpa_xl.engine import findings as f
 from fpa_xl.engine.column import Array, Column
@@ -48,6 +49,7 @@ class Audit:
         return self.judgement.labels(account), Column.of_array(confidence.round(2))
 
 
+@threadpool_limits.wrap(1, "blas")  # its matrices are small, and idle threads would spin
 def audit(history: History, model: Model, ledger: Ledger) -> Audit:
     """`ledger` may be the history's own, and each row is then judged by the others."""
     period = f.Period.of(ledger, model)

@@ -12,7 +12,7 @@ from fpa_xl.engine.keys import Vocabulary, is_empty
 from fpa_xl.engine.ledger import Ledger
 from fpa_xl.engine.model import Model
 from fpa_xl.engine.own_rules import fitting
-from fpa_xl.engine.precedent import is_practice, is_settled
+from fpa_xl.engine.precedent import CHANGED_ROWS, CHANGED_SHARE, is_practice, is_settled
 
 FINDINGS = (
     "unreadable",
@@ -29,7 +29,6 @@ FINDINGS = (
 )
 UNREADABLE, UNCODED, BREAKS_RULE, NEW_ACCOUNT, CHANGED, LIKELY, UNCLEAR, THIN, NEW_BUSINESS, DEPARTS, AGREES = range(11)
 URGENT = (BREAKS_RULE, LIKELY)
-CHANGED_ROWS, CHANGED_SHARE = 5, 0.9
 THIN_ROWS = 2
 
 
@@ -111,7 +110,8 @@ class Facts:
         total, in_booked = self.total - learned, self.in_booked - learned
         second, in_second = self.model.precedent.ranked(self.precedent, 1)
         own_vote = learned & (self.usual == self.booked)
-        outvoted = own_vote & (in_second > in_booked)
+        # Where two accounts share a business evenly, each row would be outvoted by taking it away.
+        outvoted = own_vote & (in_second > in_booked) & ~is_practice(in_booked, total)
         usual = np.where(outvoted, second, self.usual)
         in_usual = np.where(outvoted, in_second, self.in_usual - own_vote)
         guess = np.where(learned, np.where(total > 0, usual, lone_guess), self.predicted)

@@ -9,6 +9,7 @@ from fpa_xl.engine.column import Array
 from fpa_xl.engine.groups import first_rows, group
 
 SETTLED_ROWS, SETTLED_SHARE = 10, 0.95
+CHANGED_ROWS, CHANGED_SHARE = 5, 0.9  # fewer rows that leave a settled account are a slip, not a decision
 
 
 def is_settled(top: Array, total: Array) -> Array:

@@ -57,7 +57,7 @@ class _Writer:
         self.facts, self.policy = facts, facts.model.policy
         self.names = [text_of(label) for label in facts.period.accounts.labels]
         features = facts.model.features
-        self.same = f"with this {' and '.join(features)}" if len(features) <= 2 else "of this business"
+        self.same = f"with this {' and '.join(features)}" if len(features) <= 2 else "with the same features"
         self.row = f"row in {facts.source}" if facts.source else "other row"
         self.rows = f"rows in {facts.source}" if facts.source else "other rows"
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from fpa_xl.engine.column import Array
 from fpa_xl.engine.groups import group, places
+from fpa_xl.engine.identity import combined, hashes
 from fpa_xl.engine.keys import key_of
 from fpa_xl.engine.ledger import Ledger
 
@@ -20,10 +21,9 @@ def partners(ledger: Ledger, features: list[Array], account: Array) -> Array:
     alike, _ = group(
         [*(codes[rows] for codes in features), account[rows], currency, np.unique(size[rows], return_inverse=True)[1]]
     )
-    # Where there are more on one side, pair by date and id, so that the order of the rows does not choose.
-    ids = ledger.id.take(rows).map(key_of) if ledger.id else None
-    by_id = np.argsort(np.argsort(np.array(ids.values, object)))[ids.codes] if ids else np.zeros(len(rows))
-    order = np.lexsort((by_id, ledger.day[rows]))
+    # Where there are more on one side, pair by date and content, so that the order of the rows does not choose.
+    named = [*([ledger.id] if ledger.id else []), *(ledger.texts[name] for name in sorted(ledger.texts))]
+    order = np.lexsort((combined((hashes(column.take(rows)) for column in named), len(rows)), ledger.day[rows]))
     rows, alike = rows[order], alike[order]
     pair, pairs = group([alike, places(alike * 2 + negative[rows])])
     sides = np.full((2, pairs), -1, np.int32)

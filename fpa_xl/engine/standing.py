@@ -7,12 +7,11 @@ import numpy as np
 from fpa_xl.engine.column import Array
 from fpa_xl.engine.likeness import Businesses, tally
 from fpa_xl.engine.population import Population
-from fpa_xl.engine.precedent import is_settled
+from fpa_xl.engine.precedent import CHANGED_ROWS, is_settled
 
 WITNESSES = 3  # fewer rows than this may be mistakes themselves
 LARGE = 2000  # rows in a ledger whose partial matches can speak for a business that has no other row
 ACCEPTED_ROWS, ACCEPTED_SHARE = 2, 0.2
-NEW_PRACTICE = 5  # audited rows; fewer that leave a settled account are a slip, not a decision
 STRICT = 0.001  # the share of strays in settled businesses below which a ledger keeps to its rules
 
 
@@ -47,7 +46,7 @@ def standing(population: Population, businesses: Businesses, rows: Array) -> Sta
     home = home[business]
     breaks = (home >= 0) & (home != account)
     # Rows that all moved together vouch for each other, so the estimate cannot be left to judge them.
-    moved = (period[business, home] == 0) & (period.sum(axis=1)[business] < NEW_PRACTICE)
+    moved = (period[business, home] == 0) & (period.sum(axis=1)[business] < CHANGED_ROWS)
     strict = (total - cells.data)[settled].sum() - alone <= STRICT * total[settled].sum()
-    slipped = strict & (before_here == 0) & (period[business, account] < NEW_PRACTICE)
+    slipped = strict & (before_here == 0) & (period[business, account] < CHANGED_ROWS)
     return Standing(thin, accepted, breaks & (moved | slipped))

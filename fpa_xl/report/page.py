@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+
 from fpa_xl.engine.column import Cell, Column
 from fpa_xl.engine.keys import text_of
 from fpa_xl.report.sheet import Block, Formula, Sheet, Styled, plain, quoted
@@ -13,6 +15,7 @@ from fpa_xl.report.styles import NUMERIC
 from fpa_xl.tables.grid import Area
 
 LINE = 15  # points
+MOST_LINES = 21  # a row is at most 409 points high
 WIDEST = 250  # characters; Excel allows 255
 
 
@@ -43,7 +46,17 @@ class Field:
 def length(text: str) -> float:
     """About how many digits wide a text is."""
     wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-    return len(text) + wide + 0.25 * sum(map(str.isupper, text))
+    return len(text) * (1.2 if text.isupper() else 0.95) + wide
+
+
+def _lines(text: str, room: float) -> int:
+    """Words wrap whole, and so leave some of each line empty."""
+    if 2 * len(text) <= room and "\n" not in text:
+        return 1
+    return min(
+        MOST_LINES,
+        sum(1 if (size := length(part)) <= room else math.ceil(size / room / 0.95) for part in text.split("\n")),
+    )
 
 
 def fitted(field: Field, limit: float = 60) -> float:
@@ -109,7 +122,7 @@ class Page:
         if right > left:
             self.sheet.merged.append(Area(row, left, row, right))
         room = sum(self.sheet.widths[column] for column in range(left, right + 1)) - 2
-        height = min(400, LINE * scale * max(1, math.ceil(length(text) * scale / room)))
+        height = LINE * scale * _lines(text, room / scale)
         self.sheet.heights[row] = max(self.sheet.heights.get(row, 0), height)
 
     def table(self, fields: Sequence[Field], *totals: Sequence[Cell]) -> Area:
@@ -133,6 +146,7 @@ class Page:
         self._line(headings, styles)
         area = Area(self.row, 0, self.row + size - 1, len(columns) - 1)
         self.sheet.blocks.append(Block(self.row, 0, columns, styles))
+        self._fit_rows(fields, size)
         self.row += size
         for total in totals:
             self._line(
@@ -140,6 +154,18 @@ class Page:
                 [f"total {s}" if s in NUMERIC else "total" for s in styles],
             )
         return area
+
+    def _fit_rows(self, fields: Sequence[Field], size: int) -> None:
+        """Programs do not fit rows to wrapped text when they open a file."""
+        lines, left = np.ones(size, int), 0
+        for field in fields:
+            if field.style in ("wrapped", "input") and field.span == 1:
+                room = self.sheet.widths[left] - 2
+                needed = [_lines(text_of(plain(cell)), room) for cell in field.column.values]
+                lines = np.maximum(lines, np.array(needed, int)[field.column.codes])
+            left += field.span
+        tall = np.flatnonzero(lines > 1)
+        self.sheet.wrapped |= zip((self.row + tall).tolist(), (LINE * lines[tall]).tolist())
 
     def _line(self, cells: Sequence[Cell], styles: Sequence[str]) -> None:
         self.sheet.blocks.append(Block(self.row, 0, [Column.listed([cell]) for cell in cells], styles))

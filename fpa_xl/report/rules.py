@@ -23,7 +23,7 @@ def model_sheet(model: Model) -> Sheet:
 
 
 def rules_sheet(model: Model, wording: Wording, history: History, audit: Audit | None, run: Run) -> Sheet:
-    page = Page(RULES, [9, 85, max(44, fitted(Field("", model.accounts.labels), 60)), 12, 12], landscape=True)
+    page = Page(RULES, [9, 90, max(44, fitted(Field("", model.accounts.labels), 60)), 13, 14], landscape=True)
     page.title("Coding rules")
     page.text(f"Learned from {counted(int(model.precedent.count.sum()), 'row')} of {model.source} on {run}.", "note")
     contents, page.row = page.row, page.row + 2 + bool(audit)

@@ -69,6 +69,7 @@ class Sheet:
     blocks: list[Block] = field(default_factory=list)
     widths: dict[int, float] = field(default_factory=dict)  # in characters; 0 hides a column
     heights: dict[int, float] = field(default_factory=dict)  # in points
+    wrapped: dict[int, float] = field(default_factory=dict)  # heights that fit today's text, and may grow with typing
     merged: list[Area] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)

@@ -69,12 +69,9 @@ class _Top:
             return False
         if min(len(self.filled[upper]), len(self.filled[lower])) < 2 or self.is_data(lower):
             return False
-        return (
-            self.contrast(lower) > 0
-            or 2 * self.known(lower) > len(self.filled[lower])
-            and self.repeats[self.keys[lower]] == 1
-            and not self.dense <= self.filled[upper]
-        )
+        # With no numbers to go by, only gaps in the upper row show that the lower one is not the first of the data.
+        completes = 2 * self.known(lower) > len(self.filled[lower]) and not self.dense <= self.filled[upper]
+        return self.contrast(lower) > 0 or completes
 
 
 def _is_typed(cell: Cell) -> bool:
@@ -101,16 +98,9 @@ def find_header(grid: Grid, filled: Array, named: Collection[str] = ()) -> Heade
     if not candidates:
         raise Refusal(f"{grid.title} has no row of headings above its data. Add one that names each column.")
     best = max(candidates.values())
-    # A later row must be clearly better, unless an empty row or a gap in the earlier one shows it to be a title.
-    row = next(
-        row
-        for row, score in candidates.items()
-        if score == best
-        or score >= best - 1
-        and top.dense <= top.filled[row]
-        and not top.numeric
-        and row + 1 in top.cells
-    )
+    # Among words alone, the first full row with rows right under it wins unless a later one is clearly better.
+    full = [row for row in candidates if not top.numeric and top.dense <= top.filled[row] and row + 1 in top.cells]
+    row = next(row for row, score in candidates.items() if score >= best - (row in full))
     if top.is_second_line(row, row + 1):
         row += 1
     lower = _texts(grid, row)
@@ -131,11 +121,10 @@ def _two_rows(grid: Grid, row: int, lower: list[str]) -> Header:
             upper[n] = upper[n - 1]  # a caption over several columns, merged or not
     both = [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip(upper, lower)]
     times = Counter(map(heading_key, lower))
-    vague = [
-        not name
-        or times[heading_key(name)] > 1
-        or meanings(name) <= {"code", "name", "kind", "parent", "cost kind"}
-        and bool(meanings(name))
-        for name in lower
-    ]
-    return Header(row, [full if unclear else name for full, name, unclear in zip(both, lower, vague)], both)
+    names = [full if times[heading_key(name)] > 1 or _is_vague(name) else name for full, name in zip(both, lower)]
+    return Header(row, names, both)
+
+
+def _is_vague(heading: str) -> bool:
+    said = meanings(heading)
+    return not heading or bool(said) and said <= {"code", "name", "kind", "parent", "cost kind"}

@@ -14,7 +14,7 @@ from fpa_xl.errors import Refusal
 from fpa_xl.tables.amounts import Unclear, amounts, currency_sign, decimal_mark
 from fpa_xl.tables.dates import DAY_FIRST, date_order, day_of
 from fpa_xl.tables.roles import Roles
-from fpa_xl.tables.table import Table, set_aside
+from fpa_xl.tables.table import Table, set_aside, with_bad_cells
 from fpa_xl.tables.totals import without_totals
 
 
@@ -110,6 +110,8 @@ class _Numbers:
     def of(self, name: str, merged_once: bool = False) -> Array:
         table = self.table
         column = table.columns[name]
+        if merged_once and table.grid.merged and name in table.positions:  # money in a merged cell is there once
+            column = with_bad_cells(table.grid.columns[table.positions[name]].take(table.rows))
         numbers, faults = amounts(column, self.decimal)
         if any(isinstance(fault, Unclear) for fault in faults.values()):
             mark = decimal_mark([column]) or decimal_mark(
@@ -117,8 +119,6 @@ class _Numbers:
             )
             numbers, faults = amounts(column, mark)
         self.faults[name] = column, faults
-        if merged_once and table.grid.merged and name in table.positions:  # money in a merged cell is there once
-            numbers[table.grid.columns[table.positions[name]].take(table.rows).array(is_empty, bool)] = np.nan
         return numbers
 
     def require_read(self, kept: Array) -> None:

@@ -1,6 +1,5 @@
 """What a column's content looks like."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from fpa_xl.tables.amounts import amount_of, is_amount
 from fpa_xl.tables.dates import is_date
 
 SAMPLE = 400
+MANY = 30  # rows or values; with fewer, a column in which none repeats proves nothing
 COMPARED = 200_000  # rows; enough to tell how two columns go together
 
 
@@ -21,6 +21,7 @@ class Profile:
 
     rows: int
     distinct: int
+    odd_ones: int  # rows without the commonest value, an empty one included
     filled: float
     numbers: float
     fractions: float
@@ -46,6 +47,7 @@ def profile(column: Column) -> Profile:
     return Profile(
         rows=len(codes),
         distinct=int(np.count_nonzero(np.bincount(codes))),
+        odd_ones=len(column) - int(column.counts().max(initial=0)),
         filled=len(codes) / max(len(column), 1),
         numbers=len(numbers) / len(sample),
         fractions=sum(fractions) / len(sample),
@@ -63,14 +65,10 @@ def is_quantity(content: Profile, said: frozenset[str]) -> bool:
         return False
     if said & {"amount", "measure"}:
         return True
-    return (
-        "feature" not in said
-        and not content.even_width
-        and content.distinct > 20
-        or content.fractions > 0.3
-        and content.variety > 0.5
-        and content.distinct > 20
-    )
+    if content.distinct <= 20:
+        return False
+    # Codes with a point, such as 6601.10, are of one width and repeat.
+    return not content.even_width and "feature" not in said or content.fractions > 0.3 and content.variety > 0.5
 
 
 def categories(column: Column) -> Column:
@@ -78,10 +76,10 @@ def categories(column: Column) -> Column:
     return column.take(slice(None, None, 1 + len(column) // COMPARED)).map(lambda cell: bare(key_of(cell))).merged()
 
 
-def overlap(column: Column, known: Sequence[Column]) -> float:
-    """The share of a column's filled rows whose value the known columns have too."""
+def overlap(column: Column, known: Column) -> float:
+    """The share of a column's filled rows whose value the known column has too."""
     keys = categories(column)
-    seen = {key for other in known for key in categories(other).values} - {""}
+    seen = set(categories(known).values) - {""}
     return float(keys.array(seen.__contains__, bool).sum() / max(keys.array(bool, bool).sum(), 1))
 
 

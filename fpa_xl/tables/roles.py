@@ -59,7 +59,7 @@ def roles_of(
     guesser = Guesser(history, current)
     chosen = {role: [name for kind, name in told if kind == role] for role in ROLES}
     spoken_for = {name for _, name in told}
-    accounts = chosen["account"] or guesser.accounts(spoken_for)
+    accounts = chosen["account"] or guesser.accounts(spoken_for - set(chosen["feature"]))
     if len(accounts) != 1:
         raise UnclearAccount(accounts or guesser.candidates(), guesser.guesses(""))
     account = accounts[0]

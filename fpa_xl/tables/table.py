@@ -1,16 +1,16 @@
 """A grid's table: its columns by heading, for the rows under the header that hold something."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fpa_xl.engine.column import Array, BadCell, Column
+from fpa_xl.engine.column import Array, BadCell, Cell, Column
 from fpa_xl.engine.keys import heading_key, is_empty, key_of, text_of
 from fpa_xl.errors import Refusal
-from fpa_xl.tables.grid import MAX_COLUMNS, Grid, letters, require_size
+from fpa_xl.tables.grid import Grid, letters, require_size
 from fpa_xl.tables.header import Header, find_header
 from fpa_xl.tables.headings import meanings
 from fpa_xl.tables.ours import our_columns
@@ -72,7 +72,7 @@ class Table:
 
 def table_of(grid: Grid, named: Collection[str] = (), every_row: bool = False) -> Table:
     """With `every_row`, empty rows stay and none is set aside."""
-    require_size(grid.title, grid.height, min(len(grid.columns), MAX_COLUMNS + 1))
+    require_size(grid.title, grid.height, len(grid.columns))
     has = [~column.array(is_empty, bool) for column in grid.columns]
     header = find_header(grid, sum(has, np.zeros(grid.height, np.int16)), named)
     ours = our_columns(grid, header.row, header.headings)
@@ -81,7 +81,7 @@ def table_of(grid: Grid, named: Collection[str] = (), every_row: bool = False) -
     filled = sum((below[at] for at in positions.values()), np.zeros(grid.height - header.row - 1, np.int16))
     inside = (filled > 0) | every_row
     rows = np.flatnonzero(inside).astype(np.int32) + header.row + 1
-    columns = {name: _with_bad_cells(_unmerged(grid, at, header.row).take(rows)) for name, at in positions.items()}
+    columns = {name: with_bad_cells(_unmerged(grid, at, header.row).take(rows)) for name, at in positions.items()}
     aliases = {heading_key(header.aliases[at]): name for name, at in positions.items() if header.aliases[at]}
     aliases |= {heading_key(name): name for name in reversed(positions)}
     table = Table(
@@ -112,7 +112,7 @@ def _positions(header: Header, below: list[Array], ours: set[int]) -> dict[str, 
     return positions
 
 
-def _with_bad_cells(column: Column) -> Column:
+def with_bad_cells(column: Column) -> Column:
     """A CSV file keeps a sheet's error values as text."""
     if ERRORS.isdisjoint(column.values):
         return column
@@ -152,38 +152,38 @@ def _without_page_headers(table: Table) -> Table:
 
 def _with_sections(table: Table) -> Table:
     """A report grouped under rows such as "Account: 6601" gets that as a column."""
-    if (
-        not len(table.rows) or (usual := np.median(table.filled[table.filled > 1])) < 2
-        if (table.filled > 1).any()
-        else True
-    ):
+    if not (table.filled > 1).any():
         return table
-    short = np.flatnonzero(table.filled <= min(3, max(1, usual - 1)))
-    if len(short) > 0.75 * len(table.rows):
-        return table
-    grid, sections = table.grid, {}
-    for row in [*range(max(0, table.header - 3), table.header), *table.rows[short].tolist()]:
-        text = " ".join(
-            text_of(cell).strip() for at, cell in enumerate(grid.row(row)) if at not in table.ours.values()
-        ).strip()
-        if (match := SECTION.fullmatch(text)) and not TOTAL_PHRASE.fullmatch(key_of(match[1])):
-            sections.setdefault(match[1].strip(), {})[row] = " ".join(match[2].split())
+    usual = np.quantile(table.filled[table.filled > 1], 0.6, method="higher")
+    short = np.flatnonzero(table.filled <= min(3, usual - 1))
+    grid = table.grid
+    sections: dict[str, dict[int, str]] = defaultdict(dict)
+    for row in [*range(max(0, table.header - 3), table.header), *_with_colon(table, short)]:
+        text = " ".join(text_of(cell) for at, cell in enumerate(grid.row(row)) if at not in table.ours.values())
+        if (match := SECTION.fullmatch(" ".join(text.split()))) and not TOTAL_PHRASE.fullmatch(key_of(match[1])):
+            sections[match[1].strip()][row] = match[2]
     for label, values in sections.items():
-        if meanings(label) & {"account", "cost", "feature"} and (
-            max(values) > table.header or "account" in meanings(label)
-        ):
+        said = meanings(label)
+        if "account" in said or said & {"cost", "feature"} and max(values) > table.header:
             table = _filled_down(table, label, values)
     # Or the group's name stands alone, in a column that the rows under it leave empty.
-    for name in list(table.positions):
-        alone = np.flatnonzero(~table.columns[name].array(is_empty, bool)) if len(short) else short
-        if 0 < len(alone) <= len(short) and usual >= 3 and alone[0] == 0 and (table.filled[alone] < usual).all():
-            names = {int(table.rows[row]): table.columns[name][row] for row in alone if table.filled[row] == 1}
-            if names and is_empty(table.aside[0]):
-                table = _filled_down(table, name, names)
+    if usual >= 3 and table.filled[0] == 1 and is_empty(table.aside[0]):
+        name, column = next((name, column) for name, column in table.columns.items() if not is_empty(column[0]))
+        named = np.flatnonzero(~column.array(is_empty, bool))
+        if (table.filled[named] < usual).all():
+            table = _filled_down(table, name, {table.rows[row]: column[row] for row in named if table.filled[row] == 1})
     return table
 
 
-def _filled_down(table: Table, label: str, values: dict[int, object]) -> Table:
+def _with_colon(table: Table, rows: Array) -> list[int]:
+    def has_colon(cell: Cell) -> bool:
+        return type(cell) is str and (":" in cell or "：" in cell)
+
+    found = np.any([column.take(rows).array(has_colon, bool) for column in table.columns.values()], axis=0)
+    return table.rows[rows[found]].tolist()
+
+
+def _filled_down(table: Table, label: str, values: Mapping[int, Cell]) -> Table:
     table = set_aside(table, np.flatnonzero(np.isin(table.rows, list(values))), SECTION_ROW)
     name = table.heading(label) or label
     if name in table.columns and 2 * table.body(name).array(is_empty, bool).sum() < len(table.body(name)):

@@ -1,6 +1,8 @@
 """Rows under the header that are no postings: totals, subtotals and remarks."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,60 +12,76 @@ from fpa_xl.tables.amounts import is_amount
 from fpa_xl.tables.table import TOTAL_LABEL, TOTAL_PHRASE, Table, set_aside
 
 TOTAL, REMARK = "a total or subtotal", "a remark, not a posting"
+NESTING = 50  # how many totals back a higher total may reach, short of the whole table
+
+
+@dataclass(frozen=True)
+class _ShortRow:
+    """A row with fewer cells than postings have. A supplier may be called Total, so only such a row can be one."""
+
+    labels: list[str]
+    described: int  # how many of account, features and texts it has
+    bare: bool  # most of its cells are empty, or it lacks the id and date that postings have
+    familiar: bool  # a value of its own stands on postings too
+    has_amount: bool
+    adds_up: bool  # to the rows since an earlier total or section heading
+    rows_above: int  # since the last such
+
+    def is_total(self) -> bool:
+        if any(map(TOTAL_LABEL.fullmatch, self.labels)):
+            return self.adds_up or self.bare or not self.familiar
+        if any(map(TOTAL_PHRASE.fullmatch, self.labels)):
+            return self.adds_up or self.bare and not self.familiar
+        if not self.described and not self.labels:
+            return self.adds_up or self.bare
+        return self.adds_up and self.bare and self.described <= 1 and self.rows_above >= 2
+
+    def is_remark(self) -> bool:
+        return not self.has_amount and not self.familiar and (self.bare or not self.described)
 
 
 def without_totals(table: Table, amount: Array, described_by: Sequence[str], stamped_by: Sequence[str]) -> Table:
-    """`described_by` are the account, features and texts; `stamped_by` the id and date, which a total lacks."""
+    """`described_by` are the account, features and texts; `stamped_by` the id and date."""
     open_rows = table.aside.array(is_empty, bool)
     if not open_rows.any():
         return table
     usual = np.quantile(table.filled[open_rows], 0.6, method="higher")
-    has = {name: ~table.columns[name].array(is_empty, bool) for name in (*described_by, *stamped_by)}
-    described = sum((has[name] for name in described_by), np.zeros(len(amount), np.int16))
-    stamped = sum((has[name] for name in stamped_by), np.zeros(len(amount), np.int16))
-    # A supplier may be called Total, so only a row that lacks what postings have can be one.
-    short = open_rows & (table.filled < usual) & (described + stamped <= 2)
-    running = np.cumsum(np.where(open_rows & ~short, np.nan_to_num(amount), 0))
-    totals, remarks, block_start, kept = [], [], -1, 0.0
-    sums_so_far = [0.0]  # the running sum at each total before: a total may cover the rows since any of them
-    breaks = np.flatnonzero(~open_rows)
-    full = (
-        {
-            name: set(column.take(open_rows & ~short).values)
-            for name, column in table.columns.items()
-            if name in described_by
-        }
-        if short.any()
-        else {}
-    )
-    for row in np.flatnonzero(short).tolist():
-        cells = {
-            name: column[row]
-            for name, column in table.columns.items()
-            if name in table.positions and not is_empty(column[row])
-        }
-        labels = [key_of(cell) for cell in cells.values() if isinstance(cell, str) and not is_amount(cell)]
+    candidates = np.flatnonzero(open_rows & (table.filled < usual))
+    described, stamped = (_filled(table, names, candidates) for names in (described_by, stamped_by))
+    is_short = described + stamped <= 2
+    if not is_short.any():
+        return table
+    open_rows[candidates[is_short]] = False
+    known = {name: set(table.columns[name].take(open_rows).values) for name in described_by}
+    running = np.cumsum(np.where(open_rows, np.nan_to_num(amount), 0))
+    headings = np.append(-1, np.flatnonzero(~table.aside.array(is_empty, bool)))
+    totals, remarks, last_total, kept, sums = [], [], -1, 0.0, [0.0]
+    for row, descriptions, stamps in zip(*(array[is_short].tolist() for array in (candidates, described, stamped))):
+        cells = {name: cell for name in table.positions if not is_empty(cell := table.columns[name][row])}
+        heading = headings[headings.searchsorted(row) - 1]
+        if heading > last_total:
+            sums.append(running[heading] + kept)
+            last_total = heading
         so_far = running[row] + kept
-        last_break = breaks[breaks.searchsorted(row) - 1] if len(breaks) and breaks[0] < row else -1
-        starts = [
-            sums_so_far[0],
-            *sums_so_far[-50:],
-            *([running[last_break] + kept] if last_break > block_start else []),
-        ]
-        adds_up = any(abs(so_far - start - amount[row]) < 0.005 for start in starts) and amount[row] != 0
-        familiar = any(cell in full.get(name, ()) for name, cell in cells.items())
-        bare = 2 * table.filled[row] <= usual or not stamped[row] and bool(stamped_by)
-        if (
-            any(map(TOTAL_LABEL.fullmatch, labels)) and (adds_up or bare or not familiar)
-            or any(map(TOTAL_PHRASE.fullmatch, labels)) and (adds_up or bare and not familiar)
-            or not described[row] and not stamped[row] and not labels and (adds_up or not np.isnan(amount[row]) and usual > 3 or np.isnan(amount[row]))
-            or adds_up and bare and described[row] <= 1 and row - max(block_start, last_break) > 2
-        ):  # fmt: skip
+        short = _ShortRow(
+            [key_of(cell) for cell in cells.values() if isinstance(cell, str) and not is_amount(cell)],
+            descriptions,
+            2 * table.filled[row] < usual or bool(stamped_by) and not stamps,
+            any(cell in known.get(name, ()) for name, cell in cells.items()),
+            not math.isnan(amount[row]),
+            amount[row] != 0 and any(abs(so_far - start - amount[row]) < 0.005 for start in (0, *sums[-NESTING:])),
+            row - last_total - 1,
+        )
+        if short.is_total():
             totals.append(row)
-            sums_so_far.append(so_far)
-            block_start = row
-        elif np.isnan(amount[row]) and not familiar and (2 * table.filled[row] < usual or not described[row]):
+            sums.append(so_far)
+            last_total = row
+        elif short.is_remark() and table.filled[row] <= max(1, usual // 2):
             remarks.append(row)
-        else:
-            kept += np.nan_to_num(amount[row])
+        elif short.has_amount:
+            kept += amount[row]
     return set_aside(set_aside(table, totals, TOTAL), remarks, REMARK)
+
+
+def _filled(table: Table, names: Sequence[str], rows: Array) -> Array:
+    return sum((~table.columns[name].take(rows).array(is_empty, bool) for name in names), np.zeros(len(rows), np.int16))

@@ -15,6 +15,7 @@ from fpa_xl.report.page import counted
 from fpa_xl.report.settings import Guessed
 from fpa_xl.state import settings as s
 from fpa_xl.tables.grid import Grid
+from fpa_xl.tables.guesses import EMPTY
 from fpa_xl.tables.parsing import Parsed, Reading, parse
 from fpa_xl.tables.roles import Roles
 from fpa_xl.tables.table import table_of
@@ -132,10 +133,9 @@ def _remarks(history: History, roles: Roles, aligned: Aligned, earlier: Sequence
             "Headings matched: " + "; ".join(f'"{old}" is "{new}"' for new, old in aligned.respelled.items()) + "."
         )
     for name, guess in roles.guesses.items():
-        if guess.doubtful and (guess.role == "feature") == (name in roles.features):
-            notes.append(
-                f'Check the column "{name}", {"used as a feature" if name in roles.features else "left out"}. {guess.why}'
-            )
+        if guess.doubtful and (guess.role == "ignore") == (name in roles.ignored()):
+            fate = "left out" if guess.role == "ignore" else "which is used"
+            notes.append(f'Check the column "{name}", {fate}. {guess.why}')
     if left_out := [
         name for name in roles.ignored() if roles.guesses[name].restates and not roles.guesses[name].doubtful
     ]:
@@ -148,7 +148,7 @@ def _remarks(history: History, roles: Roles, aligned: Aligned, earlier: Sequence
     notes += [
         f'"{name}" is empty in every history row, so it is left out.'
         for name in roles.ignored()
-        if roles.guesses[name].why.startswith("Empty") and not name.startswith("Column ")
+        if roles.guesses[name] is EMPTY and not name.startswith("Column ")
     ]
     notes += [
         f'"{f.name}" is a number, and is cut into {len(f.edges) + 1} bands.'

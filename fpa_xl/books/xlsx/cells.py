@@ -98,7 +98,8 @@ def sheet_rows(sheet: Sheet, pen: Pen) -> Iterator[bytes]:
         for block in starting.get(row, ()):
             cells = [pen.column(block.left + n, *pair) for n, pair in enumerate(zip(block.columns, block.styles))]
             running = sorted([*running, (block.left, row + len(cells[0]) - 1, joined(cells))], key=lambda run: run[0])
-        height = f' ht="{sheet.heights[row]}" customHeight="1"' if row in sheet.heights else ""
+        points = max(sheet.heights.get(row, 0), sheet.wrapped.get(row, 0))
+        height = (f' ht="{points}"' if points else "") + ' customHeight="1"' * (row in sheet.heights)
         content = "".join([next(rows) for _, last, rows in running if row <= last])
         out.append(f'<row r="{row + 1}"{height}>{content.replace(ROW, str(row + 1))}</row>')
         if len(out) == CHUNK:

@@ -40,7 +40,7 @@ def _draw_sheet(book: Any, sheet: Sheet) -> None:
         rule = {"validate": "list", "source": source, "show_error": choice.strict, "input_message": choice.hint}
         page.data_validation(*_corners(choice.area), rule)
     if sheet.charts:
-        for row, height in sheet.heights.items():  # a chart is anchored by the rows above it
+        for row, height in (sheet.wrapped | sheet.heights).items():  # a chart is anchored by the rows above it
             page.set_row(row, height)
     for chart in sheet.charts:
         _draw_chart(book, page, sheet, chart)

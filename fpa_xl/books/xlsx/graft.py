@@ -16,7 +16,19 @@ from fpa_xl.books.xlsx.stream import around_rows
 from fpa_xl.report.sheet import Sheet
 from fpa_xl.report.styles import STYLES
 
-STYLE_LISTS = ["numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs", "tableStyles", "colors", "extLst"]
+STYLE_LISTS = [
+    "numFmts",
+    "fonts",
+    "fills",
+    "borders",
+    "cellStyleXfs",
+    "cellXfs",
+    "cellStyles",
+    "dxfs",
+    "tableStyles",
+    "colors",
+    "extLst",
+]
 USUAL_NAMESPACE = re.compile(rb"http://schemas\.openxmlformats\.org/(spreadsheetml|drawingml|officeDocument)/2006/")
 FIRST_CUSTOM_FORMAT = 164
 

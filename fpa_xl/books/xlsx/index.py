@@ -4,7 +4,18 @@ from lxml import etree
 
 from fpa_xl.books.xlsx.package import Element, Package, add
 
-AFTER_NAMES = ["calcPr", "oleSize", "customWorkbookViews", "pivotCaches", "smartTagPr", "smartTagTypes", "webPublishing", "fileRecoveryPr", "webPublishObjects", "extLst"]
+AFTER_NAMES = [
+    "calcPr",
+    "oleSize",
+    "customWorkbookViews",
+    "pivotCaches",
+    "smartTagPr",
+    "smartTagTypes",
+    "webPublishing",
+    "fileRecoveryPr",
+    "webPublishObjects",
+    "extLst",
+]
 FILTER_NAME = "_xlnm._FilterDatabase"
 
 

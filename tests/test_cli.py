@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import fpa_xl
+from tests.ledgers import CURRENT, HEADER, column, edit, read_csv, sheet_names, type_on, write_book, write_csv, year
+
+
+def test_json_is_all_that_is_printed(command, book):
+    code, out, err = command("audit", book(year(2020), year(2021, wrong=[1])), "--json")
+    figures = json.loads(out)
+    assert (code, err, figures["rows"], figures["mismatches"], figures["holdout_accuracy"]) == (0, "", 36, 1, 1)
+    assert set(figures) == {
+        "rows",
+        "set_aside",
+        "amount_total",
+        "mismatches",
+        "findings",
+        "holdout_accuracy",
+        "columns",
+        "notes",
+    }
+
+
+def test_exit_codes(command, book):
+    assert command("audit", book())[0] == 0
+    assert command("audit", book(), "--fail-on", "new account")[0] == 0
+    assert command("audit", book(), "--fail-on", "likely misposting")[0] == 1
+    for arguments in (
+        ["audit", book(), "--fail-on", "fraud"],
+        ["audit", "absent.xlsx"],
+        ["journal", book()],
+        ["check", book()],
+    ):
+        code, out, err = command(*arguments)
+        assert (code, out) == (2, "") and err.startswith("fpa-xl: ") and "fault in fpa-xl" not in err
+
+
+def test_output_leaves_the_input_as_it_is(command, book, tmp_path):
+    before = (path := book()).read_bytes()
+    assert command("audit", path, "--train", "2020", "--sheet", "2021", "--output", tmp_path / "out.xlsx")[0] == 0
+    assert path.read_bytes() == before and column(tmp_path / "out.xlsx", "2021", "MISMATCH")[-1] is True
+
+
+def test_check_uses_another_workbooks_model_without_copying_it_or_loading_scikit_learn(command, book, tmp_path):
+    command("audit", model := book())
+    new = write_book(tmp_path / "new.xlsx", {"Lines": [["ITEM", "department"], ["Taxi", "Sales"], ["Fee", "Plant"]]})
+    script = "import sys; from fpa_xl.cli import main; sys.exit(main(sys.argv[1:]) or 'sklearn' in sys.modules)"
+    assert (
+        subprocess.run([sys.executable, "-c", script, "check", new, "--model", model], capture_output=True).returncode
+        == 0
+    )
+    assert (sheet_names(new), column(new, "Lines", "PREDICTED_ACCOUNT")[0]) == (["Lines"], "6601")
+    lines = write_csv(tmp_path / "new.csv", CURRENT)
+    assert (
+        command("check", lines, "--model", model, "--output", tmp_path / "o.csv", "--fail-on", "likely-misposting")[0]
+        == 1
+    )
+    assert read_csv(tmp_path / "o.csv")[-1]["FINDING"] == "likely misposting"
+    code, _, err = command(
+        "check", write_csv(tmp_path / "bad.csv", [[HEADER[0], "Colour"], ["Sales", "red"]]), "--model", model
+    )
+    assert code == 2 and 'has no column "Item"' in err
+
+
+def test_the_commands_after_a_review(command, book, tmp_path):
+    command("audit", path := book(year(2020), year(2021, wrong=[1])))
+    type_on(path, "FPA Review 2021", lambda line: True, VERDICT="Prediction is right")
+    assert command("journal", path, "--output", tmp_path / "j.csv")[1] == "1 entry: debits equal credits at 1,037.25.\n"
+    assert "Drew 5 of 35" in command("sample", path, "--size", 5)[1]
+    assert "FPA_ACCOUNT" in command("export", path, "--to", "excel")[1]
+    assert "PREDICTED_ACCOUNT" in command("export", path, "--to", "sql", "--dialect", "duckdb", "--table", "gl")[1]
+
+
+def test_demo_and_new_never_overwrite(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "116 likely mispostings" in command("demo")[1]
+    assert command("demo", "fpa-demo.xlsx")[0] == 2
+    assert "fpa-ledger.xlsx" in command("new")[1] and "fpa-ledger-2.xlsx" in command("new")[1]
+    path = tmp_path / "fpa-ledger.xlsx"
+    assert "history is empty" in command("audit", path)[2]
+
+    def paste(workbook):
+        for name, rows in (("Last year", year(2020)), ("This year", year(2021, wrong=[1]))):
+            for voucher, day, department, supplier, amount, account in rows[1:]:
+                workbook[name].append([voucher, day, department, supplier, None, None, amount, account])
+
+    edit(path, paste)
+    assert command("audit", path)[1].startswith("1 likely misposting, worth 1,037.25, in 1 case.")
+
+
+def test_version(command, capsys):
+    with pytest.raises(SystemExit):
+        command("--version")
+    assert capsys.readouterr().out == f"fpa-xl {fpa_xl.__version__}\n"
