@@ -1,6 +1,6 @@
 ' Writes our columns beside a ledger. Under a filter, writing or clearing a range skips hidden rows and misplaces the
 ' rest, but a copy to one top cell fills every row. So every change here is such a copy.
-' Each range is one column, from the heading down, and at least two cells long.
+' Each range is one column, and at least two cells long.
 Option Explicit
 Option Private Module
 
@@ -10,13 +10,15 @@ Public Sub KeepColumn(ByVal target As Range)
     Undo.Add Array("column", target, target.Value2, target.ColumnWidth, Application.WorksheetFunction.CountA(target) = 0)
 End Sub
 
-Public Sub PasteColumn(ByVal target As Range, ByVal drawn As Range, ByVal lastHeading As Range)
+Public Sub StyleHeading(ByVal drawn As Range, ByVal lastHeading As Range)
+    If lastHeading.MergeCells Then Exit Sub
+    lastHeading.Copy
+    drawn.Cells(1, 1).PasteSpecial xlPasteFormats
+    Application.CutCopyMode = False
+End Sub
+
+Public Sub PasteColumn(ByVal target As Range, ByVal drawn As Range)
     Dim wanted As Variant, written As Variant, r As Long
-    If Not lastHeading.MergeCells Then
-        lastHeading.Copy
-        drawn.Cells(1, 1).PasteSpecial xlPasteFormats
-        Application.CutCopyMode = False
-    End If
     CopyDown drawn, target
     ' A finding beside the wrong row is worse than none.
     wanted = drawn.Value2

@@ -69,8 +69,10 @@ Private Sub DoStep(ByVal book As Workbook, ByVal verb As String, ByVal sheetName
             KeepColumn ws.Range(a)
         Case "stretch"
             StretchLedger ws.Range(a), b, c
+        Case "style"
+            StyleHeading Scratch.Worksheets(b).Range(a), ws.Range(c)
         Case "paste"
-            PasteColumn ws.Range(a), Scratch.Worksheets(b).Range(a), ws.Range(c)
+            PasteColumn ws.Range(a), Scratch.Worksheets(b).Range(a)
         Case "empty"
             EmptyColumn ws.Range(a)
         Case "width"

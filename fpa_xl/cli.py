@@ -43,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         problem = f"A fault in fpa-xl stopped the run ({error!r}). To see where, run it as: python -X dev -m fpa_xl ..."
     finally:
+        gc.freeze()  # or the interpreter searches them all once more as it exits
         gc.enable()
     print(f"fpa-xl: {problem}", file=sys.stderr)
     return 2

@@ -46,7 +46,10 @@ def test_output_leaves_the_input_as_it_is(command, book, tmp_path):
 
 def test_check_uses_another_workbooks_model_without_copying_it_or_loading_scikit_learn(command, book, tmp_path):
     command("audit", model := book())
-    new = write_book(tmp_path / "new.xlsx", {"Lines": [["ITEM", "department"], ["Taxi", "Sales"], ["Fee", "Plant"]]})
+    new = write_book(
+        tmp_path / "new.xlsx",
+        {"Lines": [["ITEM", "department"], ["Taxi", "Sales"], ["Fee", "Plant"], ["Gift", "Legal"], ["Rent", "Shop"]]},
+    )
     script = "import sys; from fpa_xl.cli import main; sys.exit(main(sys.argv[1:]) or 'sklearn' in sys.modules)"
     assert (
         subprocess.run([sys.executable, "-c", script, "check", new, "--model", model], capture_output=True).returncode

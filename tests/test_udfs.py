@@ -162,8 +162,8 @@ def test_long_text_is_cut_to_what_an_array_from_vba_can_hold():
 
 def test_predicting_and_checking_do_not_load_scikit_learn(book):
     script = (
-        "import sys, fpa_xl.ribbon; from tests.live.caller import warm_predict;"
-        "print(warm_predict(sys.argv[1], '2021', 1)(), 'sklearn' in sys.modules)"
+        "import sys, fpa_xl.ribbon; from tests.live.caller import warm_call;"
+        "print(warm_call(sys.argv[1], '2021', 'predict', 1)[0](), 'sklearn' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script, book], cwd=Path(__file__).parents[1], capture_output=True)
     assert done.stdout.strip() == b"[['0610']] False", done.stderr

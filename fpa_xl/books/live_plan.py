@@ -57,34 +57,45 @@ def plan(change: Change, existing: Collection[str], ledgers: Mapping[str, Layout
     return [listing, *(_portable(sheet, from_1904) for sheet in drawn)]
 
 
+def _runs(additions: Additions, bottom: int) -> list[tuple[int, int]]:
+    """The first and last rows to write, from the heading on. Each run has two cells, since VBA gets no array for one."""
+    header, changed = additions.header, additions.changed
+    if changed is None or changed.start <= header + 3:
+        return [(header, max(header + 1, bottom if changed is None else changed[-1]))]
+    return [(header, header + 1), (changed.start - 1, changed[-1])]
+
+
 def _columns_sheet(additions: Additions, name: str) -> Sheet:
     """Our columns, at the places that they will have beside the ledger."""
-    blocks = []
+    blocks, header = [], additions.header
     for column in additions.columns:
         cells = Column.join([Column.of([Styled(column.heading, "ledger heading")]), column.cells])
-        blocks.append(Block(additions.header, column.position, [cells], [column.style]))
+        for top, bottom in _runs(additions, header + len(column.cells)):
+            run = cells.take(slice(top - header, bottom - header + 1))
+            blocks.append(Block(top, column.position, [run], [column.style]))
     return Sheet(name, blocks)
 
 
 def _ledger_steps(additions: Additions, layout: Layout, source: str) -> Iterator[Step]:
     sheet, header = additions.sheet, additions.header
-    # Two cells at least, since VBA gets no array for one.
-    bottom = max(header + 1, layout.height - 1, *(header + len(column.cells) for column in additions.columns))
+    runs = _runs(additions, max([layout.height - 1, *(header + len(column.cells) for column in additions.columns)]))
     staying = [column.position for column in additions.columns]
     going = [position for position in additions.removed if position not in staying]
-    spans = {position: reference(Area(header, position, bottom, position)) for position in (*staying, *going)}
+    spans = {at: [reference(Area(top, at, bottom, at)) for top, bottom in runs] for at in (*staying, *going)}
     last_heading = reference(Area(header, additions.table_right, header, additions.table_right))
 
-    yield from (("keep", sheet, span) for span in spans.values())
+    yield from (("keep", sheet, span) for column in spans.values() for span in column)
     for column in additions.columns:
-        yield "paste", sheet, spans[column.position], source, last_heading
+        first, *lower = spans[column.position]
+        yield "style", sheet, first, source, last_heading
+        yield from (("paste", sheet, span, source) for span in (first, *lower))
         if layout.markers.get(column.name) != column.position:  # after that, the width is the user's to choose
-            yield "width", sheet, spans[column.position], str(column.width)
+            yield "width", sheet, first, str(column.width)
         heading = reference(Area(header, column.position, header, column.position), True)
         yield "marker", sheet, COLUMN_MARKER + column.name, f"={quoted(sheet)}!{heading}"
     # A Table takes the names of new columns from their cells, and must let go of a column before it is emptied.
     yield "stretch", sheet, last_heading, _numbers(staying), _numbers(going)
-    yield from (("empty", sheet, spans[position]) for position in going)
+    yield from (("empty", sheet, span) for position in going for span in spans[position])
     kept = {column.name for column in additions.columns}
     yield from (("marker", sheet, COLUMN_MARKER + name) for name in layout.markers if name not in kept)
 

@@ -42,7 +42,7 @@ def _column(heading: str, cells: pa.ChunkedArray) -> Column:
         cells = cells.cast(cells.type.value_type)
     coded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
     values = [heading, *map(cell_of, coded.dictionary.to_pylist())]
-    return Column(np.concatenate([np.zeros(1, np.int32), coded.indices.to_numpy() + 1]), values)
+    return Column.packed(np.concatenate([np.zeros(1, np.int32), coded.indices.to_numpy() + 1]), values)
 
 
 def write_parquet(path: Path, headings: Sequence[str], columns: Sequence[Column]) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fpa_xl.engine import findings as f
-from fpa_xl.engine.column import Array, Column
+from fpa_xl.engine.column import Array, Column, narrow
 from fpa_xl.engine.history import History
 from fpa_xl.engine.keys import is_empty, key_of, text_of
 from fpa_xl.engine.ledger import Ledger
@@ -98,32 +98,36 @@ def _by_the_others(history: History, facts: f.Facts) -> f.Facts:
 
 
 def _population(history: History, period: f.Period, features: list[Array], partner: Array, own: bool) -> Population:
-    ledger, earlier = period.ledger, [] if own else history.ledgers
-    ledgers, learned = [*earlier, ledger], history.learned[: 0 if own else None]
-    start = sum(map(len, earlier))
-    rows = np.concatenate([learned, start + np.arange(len(ledger))])
-    business = history.business[: len(learned)]
-    columns = [
-        Column(np.concatenate([history.precedent.businesses[:, n][business], features[n]]), period.vocabularies[n].keys)
-        for n in canonical_order(history.features)
-    ]
-    texts = [
-        Column.join([one.texts[name] for one in ledgers]).take(rows).map(key_of).merged()
-        for name in sorted(ledger.texts)
-    ]
-    account = np.concatenate(
-        [history.account[: len(learned)], np.where(ledger.readable(), period.booked, np.int32(-1))]
-    )
+    ledger, ledgers = period.ledger, [period.ledger] if own else [*history.ledgers, period.ledger]
+    learned = slice(0 if own else None)
+    rows = np.zeros(sum(map(len, ledgers)), bool)
+    rows[history.learned[learned]] = rows[-len(ledger) :] = True
+    business, columns = history.business[learned], []
+    for n in canonical_order(history.features):
+        keys = period.vocabularies[n].keys
+        codes = [history.precedent.businesses[:, n][business], features[n]]
+        columns.append(Column(np.concatenate(codes, dtype=narrow(len(keys))), keys))
+    texts = [Column.join([one.texts[name] for one in ledgers]) for name in sorted(ledger.texts)]
+    texts = [text.take(rows).map(key_of).merged() for text in texts]
+    account = np.concatenate([history.account[learned], np.where(ledger.readable(), period.booked, np.int32(-1))])
     amount, day = (np.concatenate([getattr(one, name) for one in ledgers])[rows] for name in ("amount", "day"))
-    # Voucher numbers start again each year, so those of two periods are never the same voucher.
-    ids = Column.join([one.id or Column.constant("", len(one)) for one in ledgers])
-    voucher = np.where(ids.array(is_empty, bool), np.int32(-1), ids.codes)[rows]
-    fingerprint = np.zeros(len(rows), np.uint64)
+    fingerprint = np.zeros(len(account), np.uint64)
     for values in (*(column.codes for column in columns), account, amount, day):
-        fingerprint = pd.util.hash_array(fingerprint + np.nan_to_num(values.astype(float) + 0.0).view(np.uint64))
-    weight = np.concatenate([history.weight[: len(learned)], ledger.count * (partner < 0)])
-    accounts = len(period.accounts)
-    return Population(rows >= start, columns, texts, account, accounts, weight, amount, day, voucher, fingerprint)
+        fingerprint = pd.util.hash_array(fingerprint + np.nan_to_num(values + 0.0, copy=False).view(np.uint64))
+    weight = np.concatenate([history.weight[learned], ledger.count * (partner < 0)])
+    audited, accounts = np.arange(len(account)) >= len(business), len(period.accounts)
+    vouchers = _vouchers(ledgers)[rows]
+    return Population(audited, columns, texts, account, accounts, weight, amount, day, vouchers, fingerprint)
+
+
+def _vouchers(ledgers: list[Ledger]) -> Array:
+    """Voucher numbers start again each year, so those of two periods are never the same voucher."""
+    parts, start = [], 0
+    for ledger in ledgers:
+        ids = ledger.id or Column.constant("", len(ledger))
+        parts.append(np.where(ids.array(is_empty, bool), np.int32(-1), ids.codes.astype(np.int32) + start))
+        start += len(ids.values)
+    return np.concatenate(parts)
 
 
 def _with_partial_matches(judgement: f.Judgement, population: Population) -> Column:

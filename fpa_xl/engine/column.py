@@ -26,6 +26,14 @@ class BadCell:
 Cell = Any
 
 
+PACKED_FROM = 2_000_000  # rows; an id column of ten million Python strings would take most of a gigabyte
+
+
+def narrow(size: int) -> DTypeLike:
+    """The smallest type for the codes of so many values. Widen them before any arithmetic."""
+    return np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32
+
+
 def coder() -> defaultdict[Hashable, int]:
     """A dict that numbers its keys as they are first looked up."""
     return defaultdict(count().__next__)
@@ -40,6 +48,13 @@ class Column:
     def of(cls, cells: Iterable[Cell]) -> "Column":
         seen = coder()
         return cls(np.fromiter(map(seen.__getitem__, cells), np.int32), list(seen))
+
+    @classmethod
+    def packed(cls, codes: Array, values: list[Cell]) -> "Column":
+        """A column of a file, in as little memory as it can take."""
+        many_texts = len(codes) >= PACKED_FROM and set(map(type, values)) == {str}
+        held: Any = np.array(values, np.dtypes.StringDType()) if many_texts else values
+        return cls(codes.astype(narrow(len(values)), copy=False), held)
 
     @classmethod
     def listed(cls, cells: Sequence[Cell]) -> "Column":
@@ -60,7 +75,7 @@ class Column:
         if len(columns) == 1:
             return columns[0]
         starts = np.cumsum([0, *(len(c.values) for c in columns)]).tolist()
-        codes = np.concatenate([c.codes + start for c, start in zip(columns, starts)])
+        codes = np.concatenate([c.codes.astype(narrow(starts[-1])) + start for c, start in zip(columns, starts)])
         return cls(codes, [value for c in columns for value in c.values])
 
     def __len__(self) -> int:
@@ -76,13 +91,16 @@ class Column:
         used[codes] = True
         if used.all():
             return Column(codes, self.values)
-        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        renumbered = (np.cumsum(used, dtype=np.int32) - 1).astype(codes.dtype)
+        if isinstance(self.values, np.ndarray):
+            first = int(used.argmax())  # a table's column lacks only what stood above it, and so needs no copy
+            return Column(renumbered[codes], self.values[first:] if used[first:].all() else self.values[used])
         return Column(renumbered[codes], list(map(self.values.__getitem__, np.flatnonzero(used).tolist())))
 
     def put(self, rows: Array, other: "Column") -> "Column":
         """A copy with these rows replaced by `other`."""
-        codes = self.codes.copy()
-        codes[rows] = other.codes + len(self.values)
+        codes = self.codes.astype(np.int32)
+        codes[rows] = other.codes.astype(np.int32) + len(self.values)
         return Column(codes, [*self.values, *other.values])
 
     def map(self, change: Callable[[Cell], Cell]) -> "Column":

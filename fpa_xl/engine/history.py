@@ -93,13 +93,14 @@ def history_of(ledgers: Sequence[Ledger], policy: Policy, numeric: Collection[st
     paired &= weight > 0
     if not weight[~paired].any():
         paired[:] = False
-    learned = np.flatnonzero((weight > 0) & ~paired)
+    learned = np.flatnonzero((weight > 0) & ~paired).astype(np.int32)
+    weight = weight[learned]
     accounts, account = restricted(accounts, account[learned])
     for n, feature in enumerate(features):
         vocabulary, codes[n] = restricted(feature.vocabulary, codes[n][learned])
         features[n] = replace(feature, vocabulary=vocabulary)
-    precedent, entry = Precedent.of(codes, account, weight[learned], canonical_order(features))
-    return History(ledgers, learned, features, accounts, precedent, entry, weight[learned], int(paired.sum()), policy)
+    precedent, entry = Precedent.of(codes, account, weight, canonical_order(features))
+    return History(ledgers, learned, features, accounts, precedent, entry, weight, int(paired.sum()), policy)
 
 
 def require_few_accounts(accounts: int) -> None:

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fpa_xl.engine.column import Array, Cell, Column
+from fpa_xl.engine.column import Array, Cell, Column, narrow
 
-INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
+INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
 DIGITS = re.compile(r"0*(\d+)(?:\.0*|(\.\d*?[1-9])0*)?")
+GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,.' ]\d{3})+")  # a code in a column formatted with thousands separators
 
 
 def cell_of(value: Any) -> Cell:
@@ -40,16 +41,17 @@ def text_of(cell: Cell) -> str:
 def key_of(cell: Cell) -> str:
     """Letter case, spacing and Unicode form do not split a category, and 6601, 6601.0 and "6601" are one."""
     text = cell if type(cell) is str else text_of(cell)
-    if not text.isascii():
+    if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))
     key = " ".join(text.casefold().split())
     return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 
 def bare(key: str) -> str:
-    """What is left of a code once a spreadsheet has taken it for a number: 008 becomes 8, and 6601.10 becomes 6601.1."""
-    match = DIGITS.fullmatch(key)
-    return match[1] + (match[2] or "") if match else key
+    """What is left of a code once a spreadsheet has taken it for a number: 008 is 8, and 6601.10 is 6601.1."""
+    if match := DIGITS.fullmatch(key):
+        return match[1] + (match[2] or "")
+    return re.sub(r"\D", "", key) if GROUPED.fullmatch(key) else key
 
 
 def is_empty(cell: Cell) -> bool:
@@ -69,7 +71,7 @@ class Vocabulary:
 
     @cached_property
     def by_bare_code(self) -> dict[str, int]:
-        """Codes that stay distinct without their zeros. Where 0610 and 610 are both known, neither stands for the other."""
+        """Codes that stay distinct without their zeros. If both 0610 and 610 are known, neither is the other."""
         found = defaultdict(list)
         for code, key in enumerate(self.keys):
             if key[:1].isdecimal():
@@ -84,7 +86,11 @@ class Vocabulary:
         """The cell's category, or -1 for one never seen."""
         key = key_of(cell)
         code = self._codes.get(key, -1)
-        return self.by_bare_code.get(bare(key), -1) if code < 0 and key[:1].isdecimal() else code
+        if code < 0 and key[:1].isdecimal():
+            code = self.by_bare_code.get(bare(key), -1)
+            if code < 0 and GROUPED.fullmatch(key):  # 6.601 is first a code with a point, and only then 6601
+                code = self.by_bare_code.get(key.replace(".", ""), -1)
+        return code
 
     def codes(self, column: Column) -> Array:
         return column.array(self.code, np.int32)
@@ -112,7 +118,9 @@ class Vocabulary:
         new = sorted(spellings, key=lambda key: (bare(key), key))
         codes |= {key: code for code, key in enumerate(new, len(self))}
         labels = [_tidy(column.values[min(spellings[key])[3]]) for key in new]
-        return Vocabulary([*self.labels, *labels]), np.array([codes[key] for key in keys], np.int32)[column.codes]
+        return Vocabulary([*self.labels, *labels]), np.array(
+            [codes[key] for key in keys], narrow(len(self) + len(labels) + 1)
+        )[column.codes]
 
 
 def _tidy(label: Cell) -> Cell:
@@ -134,7 +142,7 @@ def restricted(vocabulary: Vocabulary, codes: Array) -> tuple[Vocabulary, Array]
     """Only the categories that these codes use, in the order of their keys."""
     used = np.flatnonzero(np.bincount(codes, minlength=len(vocabulary))).tolist()
     used.sort(key=lambda code: (bare(vocabulary.keys[code]), vocabulary.keys[code]))
-    renumbered = np.zeros(len(vocabulary), np.int32)
+    renumbered = np.zeros(len(vocabulary), narrow(len(vocabulary) + 1))
     renumbered[used] = np.arange(len(used))
     return Vocabulary([vocabulary.labels[code] for code in used]), renumbered[codes]
 

@@ -74,7 +74,7 @@ class Businesses:
         columns = population.features or [Column.constant("", len(population.account))]
         of_row, size = group(column.codes for column in columns)
         first = first_rows(of_row, size)
-        features = [column.codes[first] for column in columns]
+        features = [column.codes[first].astype(np.int32) for column in columns]
         order = widest_first(features)
         weight = np.where(population.account >= 0, population.weight, 0.0)
         held = tally(of_row, size, population.account, weight, population.accounts).tocoo()

@@ -95,10 +95,9 @@ class Model:
         return np.bincount(self.precedent.account, self.precedent.count, len(self.accounts)).astype(np.int64)
 
     @cached_property
-    def known(self) -> list[Array]:
-        """For each feature, which values the history has, and a last False for the value -1."""
-        codes = self.precedent.businesses
-        return [np.bincount(codes[:, n], minlength=len(f.vocabulary) + 1) > 0 for n, f in enumerate(self.columns)]
+    def known(self) -> Array:
+        """How many values of each feature the history has. Own rules and later periods number theirs after these."""
+        return self.precedent.businesses.max(axis=0) + 1
 
     @cached_property
     def _suggester(self) -> Suggester:
@@ -108,7 +107,7 @@ class Model:
         return Suggester(features, self.precedent.account, self.precedent.count, len(self.accounts))
 
     def suggest(self, codes: Array, n: int) -> tuple[Array, Array]:
-        seen = np.column_stack([np.where(known[codes[:, f]], codes[:, f], -1) for f, known in enumerate(self.known)])
+        seen = np.where(codes < self.known, codes, -1)
         return self._suggester.suggest(seen[:, canonical_order(self.columns)], self.history_rows > 0, n)
 
     def with_rules(self, policy: Policy) -> "Model":

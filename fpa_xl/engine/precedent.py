@@ -36,10 +36,13 @@ class Precedent:
         business, businesses = group((features[n] for n in order), sort=True)
         entry, entries = group([business, account], sort=True)
         first, count = first_rows(entry, entries), np.bincount(entry, weight).astype(np.int64)
-        ranked = np.lexsort((account[first], -count, business[first]))
+        account = account[first].astype(np.int32)
+        ranked = np.lexsort((account, -count, business[first]))
         rows = first_rows(business, businesses)
-        codes = np.column_stack([codes[rows] for codes in features])
-        return cls(codes, business[first][ranked], account[first][ranked], count[ranked]), np.argsort(ranked)[entry]
+        codes = np.column_stack([codes[rows] for codes in features]).astype(np.int32)
+        return cls(codes, business[first][ranked], account[ranked], count[ranked]), np.argsort(ranked).astype(np.int32)[
+            entry
+        ]
 
     @cached_property
     def starts(self) -> Array:

@@ -33,9 +33,7 @@ def reasons(facts: f.Facts, finding: Array, suggested: Array) -> Column:
     first = first_rows(kind, kinds)
     at, changed = facts.situation[first], finding[first] == f.CHANGED
     codes = facts.period.businesses[facts.business[at]]
-    new = np.column_stack(
-        [~known[np.minimum(codes[:, n], len(known) - 1)] for n, known in enumerate(facts.model.known)]
-    )
+    new = codes >= facts.model.known
     evidence = [facts.own_rule, facts.retired, facts.total, facts.in_booked, facts.usual, facts.in_usual]
     table = [
         finding[first],

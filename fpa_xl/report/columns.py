@@ -42,7 +42,7 @@ def additions(parsed: Parsed, judgement: f.Judgement, only: Array | None = None)
         cells[name] = before.put(judgement.ledger.rows[chosen] - first, column.take(chosen))
     tones = cells["FINDING"].map(tone).merged()
     pairs = Column(
-        cells["MISMATCH"].codes * len(tones.values) + tones.codes,
+        cells["MISMATCH"].codes.astype(np.int32) * len(tones.values) + tones.codes,
         [(v, t) for v in cells["MISMATCH"].values for t in tones.values],
     )
     cells["MISMATCH"] = pairs.map(
@@ -60,7 +60,9 @@ def additions(parsed: Parsed, judgement: f.Judgement, only: Array | None = None)
         )
         for name in OUR_COLUMNS
     ]
-    return Additions(grid.name, table.header, max(table.positions.values()), columns)
+    rows = judgement.ledger.rows[chosen]
+    changed = None if only is None else range(rows[0], rows[-1] + 1)
+    return Additions(grid.name, table.header, max(table.positions.values()), columns, changed)
 
 
 def _toned(value: Cell, tone: str) -> Cell:

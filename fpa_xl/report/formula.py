@@ -56,11 +56,9 @@ def formula(model: Model) -> tuple[Sheet, str]:
     accounts = cells.range([model.accounts.labels[account] for account in tree.account.tolist()])
 
     def cell(name: str, place: int) -> str:
-        return (
-            f"INDEX(@row,1,IF(COLUMNS(@row)={size},{place + 1},{model.layout.index(name) + 1}))"
-            if name in model.layout
-            else f"INDEX(@row,1,{place + 1})"
-        )
+        in_ledger = model.layout.index(name) if name in model.layout else place
+        picked = f"INDEX(@row,1,IF(COLUMNS(@row)={size},{place + 1},{in_ledger + 1}))"
+        return f"IF(COLUMNS(@row)=1,@row,{picked})" if size == 1 else picked
 
     tidy = 'LOWER(TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE(@cell&"",_xlfn.UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," ")))'
     by_number = (

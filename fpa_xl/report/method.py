@@ -81,11 +81,9 @@ def features(page: Page, result: Result) -> None:
     page.table(
         [
             Field("Feature", model.features, "wrapped"),
-            Field(f"Values in {before}", [int(known.sum()) for known in model.known], "count"),
+            Field(f"Values in {before}", model.known.tolist(), "count"),
             Field(f"Values in {now}", [len(codes) for codes in used], "count"),
-            Field(
-                "Of those, new", [int((codes >= known.sum()).sum()) for codes, known in zip(used, model.known)], "count"
-            ),
+            Field("Of those, new", [int((codes >= known).sum()) for codes, known in zip(used, model.known)], "count"),
         ]
     )
 

@@ -111,6 +111,7 @@ class Additions:
     header: int
     table_right: int  # the ledger's last column, whose heading ours are styled like
     columns: Sequence[AddedColumn]
+    changed: range | None = None  # if the cells of only some sheet rows are new, so that a writer can spare the rest
     removed: Sequence[int] = ()  # columns of ours to empty, with their markers and their place in a filter or Table
 
 

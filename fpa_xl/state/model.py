@@ -22,7 +22,7 @@ def model_text(model: Model) -> str:
     precedent = model.precedent
     # What own rules added to the vocabularies comes last, and is added again from the settings.
     features = [
-        {"name": feature.name, "values": _labels(feature.vocabulary, int(known.sum())), "edges": feature.edges}
+        {"name": feature.name, "values": _labels(feature.vocabulary, known), "edges": feature.edges}
         for feature, known in zip(model.columns, model.known)
     ]
     data = {

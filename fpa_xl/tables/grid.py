@@ -1,5 +1,6 @@
 """A sheet's raw cells, as every kind of book hands them over."""
 
+from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fpa_xl.engine.column import Array, Cell, Column, coder
+from fpa_xl.engine.column import Cell, Column, coder
 from fpa_xl.errors import Refusal
 
 MAX_ROWS = 20_000_000
@@ -69,18 +70,19 @@ def require_size(title: str, rows: int, columns: int) -> None:
 def columns_of(rows: Iterable[Sequence[Cell]], title: str, mend: Callable[[Any], Cell] = str) -> list[Column]:
     """Rows of any lengths as columns of one length. `mend` is asked only where a reader gives an unhashable object."""
     coders: list[dict[Cell, int]] = []
-    parts: list[list[Array]] = []
+    codes: list[array[int]] = []
     height, rows = 0, iter(rows)
     while chunk := list(islice(rows, CHUNK)):
         require_size(title, height + len(chunk), max(map(len, chunk)))
         cells = list(zip_longest(*chunk, fillvalue=""))
         while len(coders) < len(cells):
             coders.append(coder())
-            parts.append([np.full(height, coders[-1][""], np.int32)])
-        for seen, part, column in zip_longest(coders, parts, cells, fillvalue=("",) * len(chunk)):
+            codes.append(array("i", [coders[-1][""]] * height if height else []))
+        cells += [("",) * len(chunk)] * (len(coders) - len(cells))
+        for seen, numbers, column in zip(coders, codes, cells):
             try:
-                part.append(np.fromiter(map(seen.__getitem__, column), np.int32, len(chunk)))
+                numbers.fromlist(list(map(seen.__getitem__, column)))
             except TypeError:
-                part.append(np.fromiter((seen[mend(cell)] for cell in column), np.int32, len(chunk)))
+                numbers.fromlist([seen[mend(cell)] for cell in column])
         height += len(chunk)
-    return [Column(np.concatenate(parts.pop(0)), list(coders.pop(0))) for _ in range(len(coders))]
+    return [Column.packed(np.frombuffer(codes.pop(0), np.int32), list(coders.pop(0))) for _ in range(len(coders))]

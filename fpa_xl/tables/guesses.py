@@ -171,7 +171,9 @@ class Guesser:
     def _other(self, name: str) -> Guess:
         content, said = self.profiles[name], self.said[name]
         if not self._is_shared(name):
-            return Guess("ignore", "Only one of the periods has it.")
+            return Guess(
+                "ignore", "Only one of the periods has it.", doubtful="feature" in said or name in self.history
+            )
         if name.removeprefix("FPA_") in OUR_COLUMNS[:3]:
             return Guess("ignore", "The result of an audit.")
         if not content.rows:

@@ -106,6 +106,8 @@ def find_header(grid: Grid, filled: Array, named: Collection[str] = ()) -> Heade
     lower = _texts(grid, row)
     if not top.is_second_line(row - 1, row) or any(text_of(cell).rstrip().endswith(":") for cell in top.cells[row - 1]):
         return Header(row, lower, lower)
+    if top.dense <= top.filled[row - 1] and top.known(row - 1) > top.known(row) + 1:  # the lower row gives units
+        return Header(row, _texts(grid, row - 1), _texts(grid, row - 1))
     return _two_rows(grid, row, lower)
 
 

@@ -9,9 +9,9 @@ from fpa_xl.books.book import Book
 from fpa_xl.engine.audit import audit as audit_ledger
 from fpa_xl.engine.evaluation import on_latest_months, on_random_rows
 from fpa_xl.engine.model import Model
-from fpa_xl.engine.own_rules import conflicts
 from fpa_xl.engine.review import worklist
 from fpa_xl.errors import Refusal
+from fpa_xl.report.notes import rule_remarks
 from fpa_xl.report.page import counted
 from fpa_xl.report.record import record_sheet
 from fpa_xl.report.result import Result, agreement, what_to_do
@@ -57,7 +57,7 @@ def audit(book: Book, request: Request, progress: Progress = quietly) -> Outcome
     choices = sources.settings.choices
     total = choices.get(s.CONTROL_TOTAL) if request.control_total is None else request.control_total
     materiality = choices.get(s.MATERIALITY, 0) if request.materiality is None else request.materiality
-    notes = [*prepared.notes, *_rule_notes(model)]
+    notes = [*prepared.notes, *rule_remarks(model)]
     result = Result(
         audited,
         prepared.parsed,
@@ -81,14 +81,6 @@ def audit(book: Book, request: Request, progress: Progress = quietly) -> Outcome
 
 def _model(prepared: Prepared) -> Model:
     return prepared.history.model(prepared.roles.account, prepared.roles.date, prepared.parsed.table.layout())
-
-
-def _rule_notes(model: Model) -> list[str]:
-    notes = [f"Own rule {place + 1} is not applied: {why}." for place, why in model.unusable.items()]
-    pairs = conflicts(model.own_rules)
-    return notes + [
-        f"Own rules {a.place + 1} and {b.place + 1} conflict; rule {a.place + 1} wins." for a, b in pairs[:20]
-    ]
 
 
 def _reports(result: Result, sources: Sources, guessed: Guessed, destination: Destination) -> Change:
@@ -133,7 +125,7 @@ def train(book: Book, sheet: str | None, progress: Progress = quietly) -> Outcom
     )
     apply(stored, with_formula(change, model) if stored.ours(FORMULA) else change)
     learned = f"Learned {counted(len(model.tree), 'rule')} from {counted(int(model.precedent.count.sum()), 'row')} of {model.source}."
-    return Outcome("\n".join([learned, *prepared.notes, *_rule_notes(model)]))
+    return Outcome("\n".join([learned, *prepared.notes, *rule_remarks(model)]))
 
 
 def settings(book: Book, sheet: str | None) -> Outcome:

@@ -99,7 +99,9 @@ def clear(book: Book, confirm: Callable[[str], bool]) -> Outcome:
             continue  # no table, so none of our columns
         if table.ours:
             additions.append(
-                Additions(grid.name, table.header, max(table.positions.values()), [], sorted(table.ours.values()))
+                Additions(
+                    grid.name, table.header, max(table.positions.values()), [], removed=sorted(table.ours.values())
+                )
             )
     if not sheets and not additions:
         return Outcome("There is nothing of fpa-xl's in this workbook.")

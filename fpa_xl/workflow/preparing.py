@@ -6,16 +6,15 @@ from pathlib import Path
 
 from fpa_xl.books.files import open_book
 from fpa_xl.engine.history import History, history_of
-from fpa_xl.engine.keys import is_empty
 from fpa_xl.engine.ledger import Ledger
 from fpa_xl.engine.verdicts import corrected
 from fpa_xl.errors import Refusal
 from fpa_xl.report.columns import legal_name
+from fpa_xl.report.notes import remarks
 from fpa_xl.report.page import counted
 from fpa_xl.report.settings import Guessed
 from fpa_xl.state import settings as s
 from fpa_xl.tables.grid import Grid
-from fpa_xl.tables.guesses import EMPTY
 from fpa_xl.tables.parsing import Parsed, Reading, parse
 from fpa_xl.tables.roles import Roles
 from fpa_xl.tables.table import table_of
@@ -109,7 +108,7 @@ def prepare(sources: Sources, request: Request, needs_rows: bool = True) -> Prep
     notes = [*sources.notes, *(note for one in (parsed, *earlier) for note in one.notes)]
     ledgers = [_reviewed(stored, one, notes) for (stored, _), one in zip(sources.history, earlier)]
     history = history_of(ledgers or [parsed.ledger], settings.policy(roles.account), roles.numeric)
-    notes += _remarks(history, roles, aligned, earlier)
+    notes += remarks(history, parsed.ledger, roles, aligned.respelled, earlier)
     guessed = replace(sources.guessed, columns=roles.guesses, matched=aligned.respelled, features=roles.features)
     return Prepared(parsed, history, roles, reading, guessed, notes)
 
@@ -122,47 +121,5 @@ def _reviewed(stored: Stored, parsed: Parsed, notes: list[str]) -> Ledger:
         renamed = parsed.table.ours and not stored.review(ledger.name)
         if (name == ledger.name or renamed) and (corrections := review.corrections(ledger)):
             ledger = corrected(ledger, corrections)
-            notes.append(f"{counted(len(corrections), 'confirmed error')} in {ledger.name} were learned as corrected.")
+            notes.append(f"Learned as corrected: {counted(len(corrections), 'confirmed error')} in {ledger.name}.")
     return ledger
-
-
-def _remarks(history: History, roles: Roles, aligned: Aligned, earlier: Sequence[Parsed]) -> list[str]:
-    notes = [] if earlier else ["There is no history, so each row is judged by the others."]
-    if aligned.respelled:
-        notes.append(
-            "Headings matched: " + "; ".join(f'"{old}" is "{new}"' for new, old in aligned.respelled.items()) + "."
-        )
-    for name, guess in roles.guesses.items():
-        if guess.doubtful and (guess.role == "ignore") == (name in roles.ignored()):
-            fate = "left out" if guess.role == "ignore" else "which is used"
-            notes.append(f'Check the column "{name}", {fate}. {guess.why}')
-    if left_out := [
-        name for name in roles.ignored() if roles.guesses[name].restates and not roles.guesses[name].doubtful
-    ]:
-        notes.append("Left out because they restate the account: " + ", ".join(f'"{name}"' for name in left_out) + ".")
-    notes += [
-        f'"{f.name}" is empty in every history row, so it tells nothing.'
-        for f in history.features
-        if all(map(is_empty, f.vocabulary.labels))
-    ]
-    notes += [
-        f'"{name}" is empty in every history row, so it is left out.'
-        for name in roles.ignored()
-        if roles.guesses[name] is EMPTY and not name.startswith("Column ")
-    ]
-    notes += [
-        f'"{f.name}" is a number, and is cut into {len(f.edges) + 1} bands.'
-        for f in history.features
-        if f.edges is not None
-    ]
-    if len(history.accounts) == 1:
-        notes.append("The history has only one account, so every row is predicted to go there.")
-    if history.reversed_rows:
-        notes.append(f"{history.reversed_rows:,} history rows cancel each other in pairs, and were not learned from.")
-    for one in earlier:
-        skipped = int((~one.kept).sum() + (one.ledger.account.array(is_empty, bool) | ~one.ledger.readable()).sum())
-        if skipped:
-            notes.append(
-                f"Not learned from in {one.ledger.name}: {counted(skipped, 'row')} set aside, uncoded or unreadable."
-            )
-    return notes

@@ -1,17 +1,24 @@
-"""A stand-in for the VBA of FPA_PREDICT, for timing the Python alone."""
+"""A stand-in for the VBA of the cell functions, for timing the Python alone."""
+
+from functools import cache
 
 from fpa_xl import udfs
 from fpa_xl.books.files import open_book
 
 
-def warm_predict(path, sheet, rows):
-    """A call that predicts the first `rows` rows under row 1 of a sheet, with the workbook's stored model loaded."""
+@cache
+def _sent(path, sheet):
+    grid = open_book(path).read([sheet])[0]
+    return tuple(zip(*([None if cell == "" else cell for cell in column.cells()] for column in grid.columns)))
 
-    def sent(name):
-        grid = open_book(path).read([name])[0]
-        return tuple(zip(*([None if cell == "" else cell for cell in column.cells()] for column in grid.columns)))
 
-    ledger, model, settings = sent(sheet), sent("FPA Model"), sent("FPA Settings")
-    request = "predict", ledger[1 : rows + 1], (ledger[:1], None), None, model[0][0], settings
-    assert len(udfs.from_stored_model(*request, model)) == rows
-    return lambda: udfs.from_stored_model(*request, None)
+def warm_call(path, sheet, job, rows):
+    """A call on the first `rows` rows under row 1 of a sheet, with the model loaded; and how many those are."""
+    ledger, model, settings = (_sent(path, name) for name in (sheet, "FPA Model", "FPA Settings"))
+    ours = [*ledger[0], "PREDICTED_ACCOUNT"].index("PREDICTED_ACCOUNT")
+    header, *asked = (row[:ours] for row in ledger[: rows + 1])
+    extra = {"check": tuple(row[ours : ours + 1] for row in ledger[1 : rows + 1]), "suggest": 3}.get(job)
+    request = job, tuple(asked), ((header,), None), extra, model[0][0], settings
+    answer = udfs.from_stored_model(*request, model)
+    assert len(answer) == len(asked) and not str(answer[0][0]).startswith("#FPA")
+    return lambda: udfs.from_stored_model(*request, None), len(asked)

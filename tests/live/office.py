@@ -101,6 +101,12 @@ def _connect(uno, address, process):
 
 @pytest.fixture(scope="session")
 def office(tmp_path_factory):
+    with running_office(tmp_path_factory.mktemp("office")) as running:
+        yield running
+
+
+@contextmanager
+def running_office(folder):
     if sys.platform != "linux":
         pytest.skip("the stand-in for Excel runs on Linux")
     try:
@@ -111,7 +117,7 @@ def office(tmp_path_factory):
         missing = "needs Debian's libreoffice-calc and python3-uno, and a Python of the same version as Debian's"
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing)
     address = f"pipe,name=fpa{uuid.uuid4().hex};urp;"
-    profile = tmp_path_factory.mktemp("office").as_uri()
+    profile = (folder / "profile").as_uri()
     command = [program, "--headless", "--norestore", f"-env:UserInstallation={profile}", f"--accept={address}"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
     try:

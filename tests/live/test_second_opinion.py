@@ -24,7 +24,7 @@ Sub AddColumn()
     For r = 1 To 7
         Scratch.Worksheets(1).Cells(r, 3).Value = "'0" & r
     Next
-    PasteColumn ws.Range("C1:C7"), Scratch.Worksheets(1).Range("C1:C7"), ws.Range("B1")
+    PasteColumn ws.Range("C1:C7"), Scratch.Worksheets(1).Range("C1:C7")
     StretchLedger ws.Range("B1"), " 3 ", ""
     ws.Parent.Activate
 End Sub

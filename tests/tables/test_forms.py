@@ -47,6 +47,8 @@ FORMS = {
         ["", "", *HEAD[2:4], "", ""],
         *BODY,
     ],
+    "a row of units": [HEAD, ["-", "(day)", "-", "-", "EUR", "-"], *BODY],
+    "accounts with separators": changed(5, lambda cell: f"{int(cell):,}"),
     "page headers": [["Ledger"], HEAD, *BODY[:6], ["Page 1 of 2"], ["Ledger"], HEAD, *BODY[6:], ["Page 2 of 2"]],
     "totals": [
         HEAD,

@@ -182,7 +182,7 @@ def test_confirmed_corrections_are_learned_in_place_of_the_errors(files, book):
     files.audit(path)
     type_on(path, REVIEW, lambda line: True, VERDICT=RIGHT, SCOPE="Whole case", CORRECT_ACCOUNT="0700", first=True)
     add_year(path, 2022, [FULL_HEADER, *legal(2022, "9999")])
-    assert "3 confirmed errors in 2021 were learned as corrected." in files.audit(path)["notes"]
+    assert "Learned as corrected: 3 confirmed errors in 2021." in files.audit(path)["notes"]
     assert column(path, "2022", "PREDICTED_ACCOUNT") == ["0700"] * 3
     assert column(path, "2021", "Account")[-1] == "9999"
 

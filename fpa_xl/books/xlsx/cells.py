@@ -15,7 +15,7 @@ from fpa_xl.report.sheet import Formula, Sheet, Styled
 from fpa_xl.tables.grid import MAX_CELL_LENGTH, letters
 
 ROW = "\0"  # stands for the row number until a row is put together; no cell's XML can hold it
-CHUNK = 8192
+CHUNK = 1024
 # What XML cannot carry is spelled _xHHHH_, and so is the underscore of text that already looks like that.
 SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

@@ -21,11 +21,10 @@ class RowEditor:
         self.ours = {column.position for column in self.columns} | set(additions.removed)
         self.last_row = additions.header + max((len(column.cells) for column in self.columns), default=0)
         p, first = re.escape(stream.prefix), min(self.ours)
-        self._unnumbered = re.compile(rb'<%bc(?! r=")[ >/]' % p)
+        self._cell_start, self._cell_end = b"<%bc" % stream.prefix, (b"</%bc>" % stream.prefix, b"/>")
+        self._before_ours = re.compile(rb'<%bc r="(?!(?:%b)\d)' % (p, _columns_from(first)))
         self._from_ours = re.compile(rb'<%bc r="(?:%b)\d' % (p, _columns_from(first)))
-        self._foreign = re.compile(
-            rb'<%b(?:c r="(?!(?:%b)\d)|extLst)' % (p, "|".join(map(letters, self.ours)).encode())
-        )
+        self._foreign = re.compile(rb'<%bc(?! r="(?:%b)\d)' % (p, "|".join(map(letters, self.ours)).encode()))
 
     def rows(self) -> Iterator[bytes]:
         header, end = self.additions.header, b"</%brow>" % self.stream.prefix
@@ -39,17 +38,14 @@ class RowEditor:
                     yield b'<%brow r="%d">%b%b' % (self.stream.prefix, number + 1, ours, end)
 
         for run in self.stream.rows():
-            # Most runs have nothing in or beyond our columns, and ours are simply added to the end of each row.
-            odd = self._unnumbered.search(run) or b"extLst" in run
-            crowded = odd or self._from_ours.search(run)
             out: list[bytes] = []
-            for tag, cells in self.stream.split_rows(SPANS.sub(b"", run)):
+            for tag, cells in self.stream.split_rows(run):
                 previous, row = row, row_number(tag, row)
                 if row > previous + 1:
                     out += absent(range(max(previous + 1, header), min(row, self.last_row + 1)))
                 if row >= header:
-                    ours = self._cells(row, cells, below)
-                    cells = self._merge(row, cells, ours, bool(odd)) if crowded else cells + ours
+                    cells = self._merge(row, cells, self._cells(row, cells, below))
+                    tag = SPANS.sub(b"", tag)
                 out += (tag, b">", cells, end)
             yield b"".join(out)
         yield b"".join(absent(range(max(row + 1, header), self.last_row + 1)))
@@ -65,13 +61,16 @@ class RowEditor:
         pen = replace(self.pen, styles={"heading": int(style[1]) if style else 0})
         return "".join(pen.cell(letters(column.position), column.heading, "heading") for column in self.columns)
 
-    def _merge(self, row: int, theirs: bytes, ours: bytes, odd: bool) -> bytes:
-        if not odd and row > self.additions.header:
-            first = self._from_ours.search(theirs)
-            if not first:
+    def _merge(self, row: int, theirs: bytes, ours: bytes) -> bytes:
+        # In nearly every row ours go at the end, in place of nothing or of those from the audit before.
+        if theirs.endswith(self._cell_end) and row > self.additions.header:
+            if self._before_ours.match(theirs, theirs.rfind(self._cell_start)):
                 return theirs + ours
-            if not self._foreign.search(theirs, first.start()):
-                return theirs[: first.start()] + ours
+            first = self._from_ours.search(theirs)
+            start = first.start() if first else 0
+            if first and not self._foreign.search(theirs, start):
+                if self._before_ours.match(theirs, theirs.rfind(self._cell_start, 0, start)):
+                    return theirs[:start] + ours
         replaced = self.ours - set(self.kept_headings) if row == self.additions.header else self.ours
         cells, end = {column: cell[0] for column, cell in self.stream.cells(ours)}, 0
         for column, cell in self.stream.cells(theirs):
@@ -79,7 +78,7 @@ class RowEditor:
             if column not in replaced:
                 cells[column] = cell[0]
                 if column > min(self.ours) and not REFERENCE.search(cell[1]):  # it can no longer count on its neighbour
-                    tag = b"<%bc" % self.stream.prefix
+                    tag = self._cell_start
                     cells[column] = cell[0].replace(tag, b'%b r="%b%d"' % (tag, letters(column).encode(), row + 1), 1)
         return b"".join(cells[column] for column in sorted(cells)) + theirs[end:]
 

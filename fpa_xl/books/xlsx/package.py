@@ -6,6 +6,7 @@ import posixpath
 import struct
 import zipfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from lxml import etree
 Element = Any
 TYPES = "[Content_Types].xml"
 LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
-BLOCK = 4 << 20
+BLOCK = 1 << 20
+PARSED_BACK = 1 << 20  # bytes; parsing a larger part again would cost more than writing it
 
 
 def parse(xml: bytes) -> Element:
@@ -146,7 +148,7 @@ class Package:
         with zipfile.ZipFile(path) as saved:
             for part in written:
                 with saved.open(part) as file:  # reading to the end checks the CRC
-                    if saved.getinfo(part).file_size < BLOCK // 4:
+                    if saved.getinfo(part).file_size < PARSED_BACK:
                         parse(file.read())
                     while file.read(BLOCK):
                         pass
@@ -169,6 +171,9 @@ class Package:
 
 def _write(out: zipfile.ZipFile, part: str, content: Iterable[bytes], size_before: int) -> None:
     # Some readers dislike zip64, so only a part that may pass 2 GB gets it.
-    with out.open(part, "w", force_zip64=size_before > 1 << 30) as file:
-        for block in content:
-            file.write(block)
+    with out.open(part, "w", force_zip64=size_before > 1 << 30) as file, ThreadPoolExecutor(1) as packer:
+        packing = packer.submit(file.write, b"")
+        for block in content:  # each is made while the one before is packed
+            packing.result()
+            packing = packer.submit(file.write, block)
+        packing.result()

@@ -1,0 +1,102 @@
+"""What speed.py runs in processes of their own. Timing jobs print seconds by feature, as JSON."""
+
+import json
+import shutil
+import sys
+import tempfile
+import time
+import timeit
+from dataclasses import replace
+from pathlib import Path
+
+from tests.benchmarks.speed import TOOLS
+
+SECONDS = {}
+
+
+def timed(feature, call, repeats=1):
+    SECONDS[feature] = min(timeit.repeat(call, number=1, repeat=repeats))
+
+
+def sample_ledger(folder):
+    sys.path.insert(0, str(TOOLS))
+    sys.dont_write_bytecode = True
+    from ledger import load
+
+    return load(folder)
+
+
+def make(folder, path, times, rows):
+    ledger = sample_ledger(folder)
+    from make_book import write_book
+
+    write_book(replace(ledger, current=ledger.current[: int(rows) or None]), path, int(times))
+
+
+def make_flat(folder, history, current, times):
+    ledger = sample_ledger(folder)
+    from make_book import grown
+
+    for rows, path in ((ledger.history, history), (ledger.current, current)):
+        frame = grown(ledger, rows, int(times))
+        frame.to_csv(path, index=False) if path.endswith(".csv") else frame.to_parquet(path)
+
+
+def review(path):
+    """Confirm every likely misposting."""
+    from fpa_xl.books.files import open_book
+    from fpa_xl.report.columns import copy_of
+    from fpa_xl.report.sheet import Change
+
+    book = open_book(path)
+    (grid,) = book.read(["FPA Review 2021"])
+    finding, verdict = (grid.row(0).index(heading) for heading in ("FINDING", "VERDICT"))
+    verdicts = {"FINDING": "VERDICT", "likely misposting": "Prediction is right"}
+    book.write(Change([copy_of(grid, {verdict: grid.columns[finding].map(lambda cell: verdicts.get(cell, ""))})]))
+
+
+def api(path, account):
+    import pandas as pd
+    import sklearn.tree  # noqa: F401  (start-up is in the command's figures)
+
+    import fpa_xl
+
+    history, current = pd.read_excel(path, ["2020", "2021"], engine="calamine", keep_default_na=False).values()
+    models = []
+    timed("train", lambda: models.append(fpa_xl.train(history, account)))
+    for feature in ("predict", "check", "audit"):
+        timed(feature, lambda: getattr(models[0], feature)(current))  # noqa: B023
+
+
+def cells(path):
+    from tests.live.caller import warm_call
+
+    for job in ("predict", "check", "explain", "suggest"):
+        for rows in (1, 10_000):
+            call, rows = warm_call(path, "2021", job, rows)
+            timed(f"FPA_{job.upper()}, {rows:,} row{'s' * (rows > 1)}", call, 50 if rows == 1 else 3)
+
+
+def ribbon(source):
+    """LibreOffice and a VBA interpreter stand in for Excel, and their time is in these figures."""
+    start = time.perf_counter()
+    import fpa_xl.ribbon  # noqa: F401
+
+    start_up = time.perf_counter() - start
+    from tests.live.office import running_office
+
+    with tempfile.TemporaryDirectory() as folder, running_office(Path(folder)) as office:
+        book = office.open(shutil.copy(source, Path(folder, "book.xlsx")))
+        book.sheets["2021"].activate()
+        timed("Train", lambda: office.click("train", book))
+        book.sheets["2021"].activate()
+        book.sheets["2021"].range("A2:A301").select()
+        timed("Check selection, 300 rows, with start-up", lambda: office.click("check", book))
+        SECONDS["Check selection, 300 rows, with start-up"] += start_up
+        for action in ("audit", "journal", "sample", "export_excel"):
+            timed(action.replace("_", " ").capitalize(), lambda: office.click(action, book))  # noqa: B023
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
+    print(json.dumps(SECONDS))
