@@ -152,7 +152,8 @@ def _request(options: argparse.Namespace) -> "Request":
         raise Refusal(f'"{unknown[0]}" is not a finding. The findings are: {", ".join(FINDINGS)}.')
     given = {field.name: getattr(options, field.name) for field in fields(Request) if hasattr(options, field.name)}
     only = {name: [value for other, value in options.only if other == name] for name, _ in options.only}
-    return Request(**given | {"only": only, "match": dict(options.match)})
+    given.update(only=only, match=dict(options.match))
+    return Request(**given)
 
 
 def _report(outcome: "Outcome", options: argparse.Namespace) -> int:
@@ -217,7 +218,7 @@ def _sample(options: argparse.Namespace) -> int:
 def _export(options: argparse.Namespace) -> int:
     from fpa_xl import workflow
     from fpa_xl.books.files import open_book
-    from fpa_xl.books.replace import replacing
+    from fpa_xl.books.replace import replacing, same_file
 
     if options.to == "excel":
         if options.output:
@@ -230,7 +231,7 @@ def _export(options: argparse.Namespace) -> int:
     if not options.output:
         sys.stdout.buffer.write(query)  # in UTF-8 whatever the console's own encoding
         return 0
-    if options.output.exists() and options.output.samefile(options.book):
+    if same_file(options.output, options.book):
         raise Refusal("The output is the workbook itself, which would be lost. Choose another name.")
     with replacing(options.output) as temporary:
         temporary.write_bytes(query)
@@ -249,7 +250,7 @@ def _from_template(name: str, path: Path | None, default: str) -> Path:
 def _demo(options: argparse.Namespace) -> int:
     path = _from_template("travel.xlsx", options.book, "fpa-demo")
     _audit(_parser().parse_args(["audit", "--", str(path)]))
-    print(f'Open "{path}" and start at the sheet "FPA Summary 2021". Its ledger is synthetic.')
+    print(f'The workbook is "{path}". Its ledger is synthetic.')
     return 0
 
 

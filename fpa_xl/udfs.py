@@ -81,7 +81,7 @@ def _stored_model(stored: Any, settings: Any) -> Model | str:
 
 
 class _SentBook:
-    name = "this workbook"
+    name, path = "this workbook", None
 
     def __init__(self, sheets: dict[str, Any]) -> None:
         self.sheets = sheets

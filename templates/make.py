@@ -25,8 +25,9 @@ INSTRUCTIONS = [
 ]
 ABOUT = [
     "A synthetic travel ledger",
-    'Every row is invented. The counts are those of the case study "A Full Population Auditing Method Based on Machine Learning".',
-    "2021 holds 116 mispostings, 47 rows of one business with an unclear rule, and 3 rows that rest on a single 2020 row.",
+    "Every row is invented. The counts are those of a published case study:",
+    '"A Full Population Auditing Method Based on Machine Learning".',
+    "2021 holds 116 mispostings, 47 rows under an unclear rule, and 3 rows that rest on a single 2020 row.",
 ]
 
 

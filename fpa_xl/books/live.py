@@ -27,6 +27,8 @@ MAC_SANDBOX = "Library/Containers/com.microsoft.Excel/Data"
 
 
 class LiveBook:
+    path = None
+
     def __init__(self, book: Any) -> None:
         """`book` is an xlwings Book, in an Excel whose add-in is serving a button."""
         self.book, self.app, self.name = book, book.app, book.name

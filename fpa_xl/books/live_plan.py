@@ -58,7 +58,7 @@ def plan(change: Change, existing: Collection[str], ledgers: Mapping[str, Layout
 
 
 def _runs(additions: Additions, bottom: int) -> list[tuple[int, int]]:
-    """The first and last rows to write, from the heading on. Each run has two cells, since VBA gets no array for one."""
+    """The first and last rows to write, from the heading on. A run has two cells, since VBA gets no array for one."""
     header, changed = additions.header, additions.changed
     if changed is None or changed.start <= header + 3:
         return [(header, max(header + 1, bottom if changed is None else changed[-1]))]

@@ -1,7 +1,7 @@
 """Parquet, in and out."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +57,6 @@ def write_parquet(path: Path, headings: Sequence[str], columns: Sequence[Column]
 def _typed(values: Sequence[Cell]) -> pa.Array:
     """A column has one type, so a mixed one becomes text."""
     kinds = {type(value) for value in values if value != ""}
-    if kinds and (kinds <= {int, float} or len(kinds) == 1 and issubclass(*kinds, bool | date)):
+    if kinds and (kinds <= {int, float} or kinds in ({bool}, {date}, {datetime})):
         return pa.array([None if value == "" else value for value in values])
     return pa.array([text_of(value) or None for value in values], pa.string())

@@ -12,6 +12,10 @@ from pathlib import Path
 from fpa_xl.errors import Refusal
 
 
+def same_file(one: Path, other: Path | None) -> bool:
+    return other is not None and one.exists() and other.exists() and one.samefile(other)
+
+
 def require_writable(path: Path) -> None:
     path = path.resolve()
     for lock in (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#"):

@@ -113,7 +113,9 @@ def _population(history: History, period: f.Period, features: list[Array], partn
     amount, day = (np.concatenate([getattr(one, name) for one in ledgers])[rows] for name in ("amount", "day"))
     fingerprint = np.zeros(len(account), np.uint64)
     for values in (*(column.codes for column in columns), account, amount, day):
-        fingerprint = pd.util.hash_array(fingerprint + np.nan_to_num(values + 0.0, copy=False).view(np.uint64))
+        fingerprint = pd.util.hash_array(
+            fingerprint + np.nan_to_num(values.astype(float) + 0.0, copy=False).view(np.uint64)
+        )
     weight = np.concatenate([history.weight[learned], ledger.count * (partner < 0)])
     audited, accounts = np.arange(len(account)) >= len(business), len(period.accounts)
     vouchers = _vouchers(ledgers)[rows]
@@ -139,4 +141,6 @@ def _with_partial_matches(judgement: f.Judgement, population: Population) -> Col
     headings = [facts.model.features[n] for n in canonical_order(facts.model.columns)] + sorted(judgement.ledger.texts)
     accounts = [text_of(label) for label in judgement.accounts.labels]
     sentences = against(population, rows + len(population.account) - len(judgement.ledger), headings, accounts)
-    return judgement.reason.put(rows, Column.of(new or judgement.reason[row] for new, row in zip(sentences, rows)))
+    return judgement.reason.put(
+        rows, Column.of(new or judgement.reason[row] for new, row in zip(sentences, rows.tolist()))
+    )

@@ -116,8 +116,8 @@ class Facts:
         in_usual = np.where(outvoted, in_second, self.in_usual - own_vote)
         guess = np.where(learned, np.where(total > 0, usual, lone_guess), self.predicted)
         predicted = np.where(self.own_rule >= 0, self.predicted, guess)
-        changes = {"usual": usual, "in_usual": in_usual, "account_rows": self.account_rows - learned, "source": ""}
-        return replace(self, total=total, in_booked=in_booked, predicted=predicted, **changes)
+        counts = replace(self, total=total, in_booked=in_booked, account_rows=self.account_rows - learned)
+        return replace(counts, usual=usual, in_usual=in_usual, predicted=predicted, source="")
 
     @cached_property
     def retired(self) -> Array:

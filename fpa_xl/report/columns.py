@@ -1,24 +1,18 @@
-"""Our columns beside a ledger, and a ledger as a sheet or file of its own."""
-
-import re
-from collections.abc import Mapping
+"""Our columns beside a ledger."""
 
 import numpy as np
 
 from fpa_xl.engine import findings as f
 from fpa_xl.engine.column import Array, Cell, Column
-from fpa_xl.engine.keys import is_empty, text_of
+from fpa_xl.engine.keys import text_of
 from fpa_xl.errors import Refusal
 from fpa_xl.report.page import Field, fitted
-from fpa_xl.report.sheet import AddedColumn, Additions, Block, Sheet, Styled
-from fpa_xl.state.marker import MAX_NAME
-from fpa_xl.tables.grid import MAX_COLUMNS, Area, Grid
+from fpa_xl.report.sheet import AddedColumn, Additions, Styled
+from fpa_xl.tables.grid import MAX_COLUMNS
 from fpa_xl.tables.ours import OUR_COLUMNS, distinct_heading
 from fpa_xl.tables.parsing import Parsed
-from fpa_xl.tables.roles import Roles
 from fpa_xl.tables.table import Table
 
-SHEET_ROWS = 1_048_576
 WIDTHS = {"MISMATCH": 13, "FINDING": 23, "RISK": 8}
 
 
@@ -94,53 +88,3 @@ def flat(parsed: Parsed, judgement: f.Judgement) -> tuple[list[str], list[Column
     table, ours = parsed.table, judgement.columns()
     theirs = [column if parsed.kept.all() else column.take(parsed.kept) for column in table.columns.values()]
     return [*table.columns, *(distinct_heading(name, list(table.columns)) for name in ours)], [*theirs, *ours.values()]
-
-
-def legal_name(name: str) -> str:
-    return re.sub(r"[\[\]:*?/\\\x00-\x1f]", "_", name)[:MAX_NAME].strip("' ") or "Ledger"
-
-
-def copy_of(grid: Grid, typed: Mapping[int, Column] | None = None) -> Sheet:
-    """A sheet's values, for a format that we cannot edit in place."""
-    columns = [(typed or {}).get(at, column).map(_dated) for at, column in enumerate(grid.columns)]
-    widths = {at: fitted(Field("", column.take(slice(-2000, None))), 45) for at, column in enumerate(columns)}
-    return Sheet(grid.name, [Block(0, 0, columns, ["ledger plain"] * len(columns))], widths, merged=list(grid.merged))
-
-
-def _dated(cell: Cell) -> Cell:
-    return Styled(cell, "ledger date") if hasattr(cell, "year") else cell
-
-
-def audited_copy(parsed: Parsed, roles: Roles, added: Additions) -> Sheet:
-    table, grid, typed = parsed.table, parsed.table.grid, {}
-    # Amounts and dates that were text become numbers and dates, so that the copy can be summed and sorted.
-    for name, values in (
-        (roles.amount * (not roles.credit), parsed.ledger.amount),
-        (roles.date, parsed.ledger.day.astype("datetime64[D]")),
-    ):
-        if name in table.positions and name not in roles.features:
-            known = ~np.isnan(values)
-            typed[table.positions[name]] = grid.columns[table.positions[name]].put(
-                parsed.ledger.rows[known], Column.of_array(values[known])
-            )
-    sheet = copy_of(grid, typed)
-    columns = dict(enumerate(sheet.blocks[0].columns))
-    for ours in added.columns:
-        above = Column.listed([*[""] * table.header, ours.heading])
-        cells = ours.cells.map(lambda cell, style=ours.style: cell if isinstance(cell, Styled) else Styled(cell, style))  # type: ignore[misc]
-        columns[ours.position], sheet.widths[ours.position] = Column.join([above, cells]), ours.width
-    sheet.blocks = []
-    for at, column in columns.items():
-        heading = Column.listed(
-            [
-                Styled(column[table.header], "ledger heading")
-                if isinstance(column[table.header], str)
-                else column[table.header]
-            ]
-        )
-        sheet.blocks.append(Block(0, at, [column.put(np.array([table.header]), heading)], ["ledger plain"]))
-        if at in table.positions.values() and not is_empty(column[table.header]):
-            sheet.widths[at] = max(sheet.widths[at], len(text_of(grid.columns[at][table.header])) + 4)
-    sheet.frozen = (table.header + 1 if table.header < 10 else 0, 0)
-    sheet.filter = Area(table.header, min(table.positions.values()), grid.height - 1, max(columns))
-    return sheet

@@ -60,12 +60,12 @@ def formula(model: Model) -> tuple[Sheet, str]:
         picked = f"INDEX(@row,1,IF(COLUMNS(@row)={size},{place + 1},{in_ledger + 1}))"
         return f"IF(COLUMNS(@row)=1,@row,{picked})" if size == 1 else picked
 
-    tidy = 'LOWER(TRIM(SUBSTITUTE(SUBSTITUTE(SUBSTITUTE(@cell&"",_xlfn.UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," ")))'
-    by_number = (
-        f'IFERROR(_xlfn.XLOOKUP(@n&"#"&_xlfn.NUMBERVALUE(IF(@text="","x",@text),"."," "),{texts},{numbers},0),0)'
-    )
+    spaced = 'SUBSTITUTE(SUBSTITUTE(SUBSTITUTE(@cell&"",_xlfn.UNICHAR(160)," "),CHAR(9)," "),CHAR(10)," ")'
+    as_number = '_xlfn.NUMBERVALUE(IF(@text="","x",@text),"."," ")'
+    exact, loose = (f"_xlfn.XLOOKUP(@n&{key},{texts},{numbers},0)" for key in ('"="&@text', f'"#"&{as_number}'))
+    lookup = f"_xlfn.LET(@text,LOWER(TRIM({spaced})),@found,{exact},IF(@found>0,@found,IFERROR({loose},0)))"
     names = {
-        "number": f'_xlfn.LAMBDA(@n,@cell,_xlfn.LET(@text,{tidy},@found,_xlfn.XLOOKUP(@n&"="&@text,{texts},{numbers},0),IF(@found>0,@found,{by_number})))',
+        "number": f"_xlfn.LAMBDA(@n,@cell,{lookup})",
         **{
             f"v_{n}": f"@number({n},{_banded(feature, cell(feature.name, n))})"
             for n, feature in enumerate(model.columns)

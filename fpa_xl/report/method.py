@@ -13,6 +13,11 @@ from fpa_xl.tables.grid import Area
 
 CHARTED = 13
 NAMED_RARE = 60
+VERDICTS = (
+    (0.95, "well, so a mismatch is worth a look"),
+    (0.7, "only fairly well, so go by FINDING and RISK rather than MISMATCH"),
+    (0, "poorly, so most mismatches are no errors: go by FINDING and RISK"),
+)
 
 
 def how_well(result: Result) -> str:
@@ -20,18 +25,12 @@ def how_well(result: Result) -> str:
     test = latest or random
     if not test:
         return "The history is too short to test how well these columns predict the account."
-    verdict = (
-        "well, so a mismatch is worth a look"
-        if test.accuracy >= 0.95
-        else "only fairly well, so go by FINDING and RISK rather than MISMATCH"
-        if test.accuracy >= 0.7
-        else "poorly, so most mismatches are not errors: go by FINDING and RISK"
-    )
+    lead = f"These columns predict this ledger {next(words for least, words in VERDICTS if test.accuracy >= least)}"
     if not latest or not random:
-        return f"These columns predict this ledger {verdict}: {test.accuracy:.1%} right on history rows held back at random, a test that flatters."
+        return f"{lead}. They were right for {test.accuracy:.1%} of history rows held back at random, which flatters."
     return (
-        f"These columns predict this ledger {verdict}: {latest.accuracy:.1%} right on the history's months from "
-        f"{latest.since}, learning only from those before ({random.accuracy:.1%} on rows held back at random)."
+        f"{lead}. Learning only from earlier months, they were right for {latest.accuracy:.1%} of the history from "
+        f"{latest.since} on; and for {random.accuracy:.1%} of rows held back at random, which flatters."
     )
 
 
@@ -100,7 +99,7 @@ def accounts(page: Page, result: Result) -> None:
         totals += [int(rows.sum()), float(rows.any())]
     page.section(
         "Accounts",
-        f"{counted(np.count_nonzero(earlier), 'account')} in {before}, and {np.count_nonzero(later):,} in {now}.",
+        f"{counted(int(np.count_nonzero(earlier)), 'account')} in {before}, and {np.count_nonzero(later):,} in {now}.",
     )
     page.table(fields, ["Total", *totals])
 
@@ -115,9 +114,9 @@ def quality(page: Page, result: Result) -> None:
     scores, support, total = [score[tested] for score in test.scores()], test.support[tested], int(test.support.sum())
     page.section(
         "Model quality",
-        f"Rules learned from 80% of the history, tried on the other {total:,} rows. The audit itself learns from them all. "
-        "Precision: of the rows sent to an account, the share that belonged there. Recall: of the rows that belonged "
-        "there, the share that was sent. F1 blends the two.",
+        f"Rules learned from 80% of the history, tried on the other {total:,} rows. "
+        "The audit itself learns from them all. Precision: of the rows sent to an account, the share that belonged "
+        "there. Recall: of the rows that belonged there, the share that was sent. F1 blends the two.",
     )
     page.table(
         [

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
@@ -76,6 +76,11 @@ def link(sheet: str, row: str, label: str) -> Formula:
     return Formula(f'HYPERLINK("#{target}!A"&{row},"{label}")', label)
 
 
+def dated(column: Column, style: str) -> Column:
+    """For cells of any kind: a date with no date format would show as a number."""
+    return column.map(lambda cell: Styled(cell, style) if isinstance(cell, date) else cell)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
@@ -127,7 +132,8 @@ class Page:
 
     def table(self, fields: Sequence[Field], *totals: Sequence[Cell]) -> Area:
         """Returns the area of the lines, without headings and totals."""
-        size, columns, styles, headings = len(fields[0].column), [], [], []
+        size, styles, headings = len(fields[0].column), [], []
+        columns: list[Column] = []
         for field in fields:
             left, kind = (
                 len(columns),

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -16,7 +17,7 @@ from fpa_xl.engine.keys import text_of
 from fpa_xl.engine.model import Feature, Model
 from fpa_xl.errors import Refusal
 
-Sql = exp.Expression
+Sql = Any  # a node of sqlglot's, whose classes share no base that has all of their methods
 SPACES = "\t\n\r\xa0\u2002\u2003\u2009\u202f\u3000"
 FOLDS = {"ß": "ss", "ς": "σ", "\u200b": "", "\ufeff": ""}
 
@@ -67,7 +68,7 @@ def query(model: Model, dialect: str, table: str) -> str:
 
 def _account(model: Model, starts: list[float]) -> Sql:
     tree, tests = model.tree, [_tests(feature, n) for n, feature in enumerate(model.columns)]
-    exceptions = defaultdict(list)
+    exceptions: dict[int, list[tuple[Sql, Sql]]] = defaultdict(list)
     for rule, (parent, feature, value, account) in enumerate(
         zip(*(a.tolist() for a in (tree.parent, tree.feature, tree.value, tree.account)))
     ):

@@ -12,7 +12,7 @@ from fpa_xl.engine.review import Worklist
 from fpa_xl.engine.verdicts import ALWAYS, SCOPES, VERDICTS, WHOLE_CASE
 from fpa_xl.report.columns import tone
 from fpa_xl.report.lines import line_fields
-from fpa_xl.report.page import WIDEST, Field, Page, column_of, fitted
+from fpa_xl.report.page import WIDEST, Field, Page, column_of, dated, fitted
 from fpa_xl.report.result import Result
 from fpa_xl.report.sheet import Choice, Formula, Sheet, Styled, quoted
 from fpa_xl.report.wording import Wording, own_path
@@ -80,7 +80,9 @@ def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool)
         *(replace(field, cells=of_lines(field.column)) for field in _evidence(result, work.current, wording)),
         *map(typed, ("REVIEWER", "REVIEW_DATE", "EARLIER_VERDICT")),
         *(
-            Field(name, said({n: e.extras.get(name, "") for n, e in work.entries.items()}).map(_dated), "input")
+            Field(
+                name, dated(said({n: e.extras.get(name, "") for n, e in work.entries.items()}), "input date"), "input"
+            )
             for name in extras
         ),
     ]
@@ -111,10 +113,6 @@ def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool)
     return ReviewSheet(page.finished(printed_right=headings.index("STATUS")), headings, labels, numbers)
 
 
-def _dated(cell: object) -> object:
-    return Styled(cell, "input date") if hasattr(cell, "year") else cell
-
-
 def _evidence(result: Result, rows: Array, wording: Wording) -> list[Field]:
     audit = result.audit
     facts, fields = audit.judgement.facts, []
@@ -135,7 +133,7 @@ def _evidence(result: Result, rows: Array, wording: Wording) -> list[Field]:
 
 
 def _lines_decided(headings: list[str], decided: Array) -> Column:
-    """`Worklist.decided` as a formula, so that the summary follows the typing. Only a deciding line does any searching."""
+    """`Worklist.decided` as a formula, so that the summary follows the typing. Only a deciding line searches."""
     case, row, verdict, scope = (letters(headings.index(name)) for name in ("CASE", "ROW", "VERDICT", "SCOPE"))
     in_case = f"${case}:${case},{case}{{row}}"
     higher = "+".join(

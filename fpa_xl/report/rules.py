@@ -69,7 +69,7 @@ def _lone(page: Page, history: History, wording: Wording, audit: Audit) -> int:
     lone = lone_rows(audit)
     page.section(
         "Lone rows in the history",
-        f"Each contradicts the rest of its business, and may be an error that the rules would learn.{_listed(len(lone.row))}",
+        f"Each contradicts the rest of its business, and may be an error.{_listed(len(lone.row))}",
     )
     if len(rows := lone.row[:LISTED]):
         sheet = history.joined([np.full(len(ledger), n) for n, ledger in enumerate(history.ledgers)])[rows]
@@ -80,7 +80,8 @@ def _lone(page: Page, history: History, wording: Wording, audit: Audit) -> int:
         ]
         labels, later = audit.judgement.accounts.labels, f"rows in {audit.judgement.ledger.name}"
         evidence = [
-            f"Booked to {wording.accounts[booked]}, but {count:,} of {total:,} {later if is_later else 'other rows'} went to {labels[account]}."
+            f"Booked to {wording.accounts[booked]}, "
+            f"but {count:,} of {total:,} {later if is_later else 'other rows'} went to {labels[account]}."
             for booked, count, total, is_later, account in zip(
                 history.account[rows], lone.rows, lone.total, lone.later, lone.account
             )
@@ -103,7 +104,7 @@ def _rules(page: Page, model: Model, wording: Wording) -> None:
     shown = min(len(tree), LISTED)
     page.section(
         "Rules",
-        f"Read from the top: the first rule that fits a row decides it. Your own rules come before these.{_listed(len(tree))}",
+        f"Read from the top: the first rule that fits a row decides it, after your own rules.{_listed(len(tree))}",
     )
     page.table(
         [

@@ -52,8 +52,8 @@ def sample_sheet(
     page.right = min(page.right, 8)
     page.title(f"Sample of {ledger.name}")
     page.text(
-        f"{len(drawn):,} of the {agreeing:,} agreeing rows, drawn with seed {seed} on {run}. An error made in both periods "
-        "agrees, so check each against its voucher. The bound holds once all are checked, or if you go in no chosen order.",
+        f"{len(drawn):,} of the {agreeing:,} agreeing rows, drawn with seed {seed} on {run}. "
+        "An error made in both periods agrees, so check each against its voucher. Rely on the bound once all are done.",
         "note",
     )
     page.text(_bound(cells["RESULT"][: len(drawn)]), "headline")

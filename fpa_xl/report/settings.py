@@ -136,8 +136,8 @@ def _own_rules(
 ) -> None:
     page.section(
         s.OWN_RULES,
-        f"Rows with these feature values go to this account, whatever the history says. An empty cell fits any value; {s.EMPTY} "
-        f'fits only an empty one. KIND "{s.ALSO_RIGHT}" accepts the account beside the predicted one.',
+        "Rows with these feature values go to this account, whatever the history says. An empty cell fits any value; "
+        f'{s.EMPTY} fits only an empty one. KIND "{s.ALSO_RIGHT}" accepts the account beside the predicted one.',
     )
     rules = settings.rules
     asked = [{heading_key(name): value for name, value in rule.conditions.items()} for rule in rules]

@@ -53,8 +53,8 @@ def summary_sheet(result: Result, work: Worklist, review: ReviewSheet, rest_are_
         rows = work.cases.rows[work.cases.small[work.cases.case - 1]]
         worth = sums(money(judgement.ledger.currency.take(rows), np.abs(judgement.ledger.amount[rows])), 99)
         page.text(
-            f"{counted(int(work.cases.small.sum()), 'case')} of {counted(len(rows), 'row')} fall under the materiality of "
-            f"{result.materiality:,.2f} and are ranked lower. Together they are worth {worth}."
+            f"{counted(int(work.cases.small.sum()), 'case')} of {counted(len(rows), 'row')} fall under the "
+            f"materiality of {result.materiality:,.2f} and are ranked lower. Together they are worth {worth}."
         )
     _findings(page, judgement)
     if result.notes:

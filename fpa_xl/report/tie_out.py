@@ -57,7 +57,7 @@ def control_total(typed: float | None, found: float | None) -> str:
         return "The control total cannot be checked, because there is no amount column."
     if abs(found - typed) < 0.005:
         return f"The ledger's rows add up to your control total of {typed:,.2f}."
-    return f"The ledger's rows add up to {found:,.2f}, which differs from your control total of {typed:,.2f} by {found - typed:,.2f}."
+    return f"The ledger's sum, {found:,.2f}, differs from your control total of {typed:,.2f} by {found - typed:,.2f}."
 
 
 def rows_set_aside(page: Page, parsed: Parsed) -> None:

@@ -50,6 +50,9 @@ class Settings:
     rules: Sequence[OwnRule] = ()
     adopted: Sequence[str] = ()  # rules once made from verdicts, so that one the user has deleted stays deleted
 
+    def has_choices(self) -> bool:
+        return any((self.choices, self.columns, self.changes, self.closed, self.rules))
+
     def policy(self, account: str) -> Policy:
         pairs = defaultdict(list)
         for column, old, new in self.changes:

@@ -11,8 +11,8 @@ from fpa_xl.engine.column import Array, BadCell, Cell, Column
 
 SIGN = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪]|[A-Z]{3}|Kč|zł|[Kk]r\.?|Fr\.?|Ft|元|円)"
 AMOUNT = re.compile(
-    rf"(?P<before>[-+( ]*)(?P<lead>{SIGN})?(?P<inner>[-+( ]*)(?P<digits>[.,]?\d[\d.,' ]*?)(?:[.,]-{{1,2}})?(?P<power>[eE][-+]?\d+)?"
-    rf"(?P<after>[-) ]*)(?P<trail>{SIGN})?(?P<last>[-) ]*)(?P<side>(?i:CR|DR))?"
+    rf"(?P<before>[-+( ]*)(?P<lead>{SIGN})?(?P<inner>[-+( ]*)(?P<digits>[.,]?\d[\d.,' ]*?)(?:[.,]-{{1,2}})?"
+    rf"(?P<power>[eE][-+]?\d+)?(?P<after>[-) ]*)(?P<trail>{SIGN})?(?P<last>[-) ]*)(?P<side>(?i:CR|DR))?"
 )
 PLAIN = re.compile(r"-?\d+(?:\.(?:\d\d?|\d{4,}))?")  # most amounts, and none that could be read two ways
 GROUPED = re.compile(r"\d*|[1-9]\d{0,2}(?:_\d{2,3})*_\d{3}")

@@ -14,8 +14,9 @@ _TIME = r"(?:[ T,]+\d{1,2}:\d\d.*)?"
 YEAR_FIRST = re.compile(rf"(\d{{4}})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)[日.]?{_TIME}|((?:19|20)\d\d)(\d\d)(\d\d)")
 YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
 NAMED = re.compile(
-    r"(?:[^\W\d]+,? )??(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]*(?P<month>[^\W\d]{3,})\.?|(?P<month2>[^\W\d]{3,})\.?[-/ ]+"
-    rf"(?P<day2>\d\d?)(?:st|nd|rd|th)?,?(?=[-/ ]))[-/, ]*(?P<year>\d{{4}}|\d\d){_TIME}"
+    r"(?:[^\W\d]+,? )??(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]*(?P<month>[^\W\d]{3,})\.?"
+    r"|(?P<month2>[^\W\d]{3,})\.?[-/ ]+(?P<day2>\d\d?)(?:st|nd|rd|th)?,?(?=[-/ ]))"
+    rf"[-/, ]*(?P<year>\d{{4}}|\d\d){_TIME}"
 )
 _MONTHS = (
     "jan ene gen|feb fév fev|mar mär mrz|apr avr abr|may mai mag mei|jun juin giu|jul juil lug|aug aoû ago|sep set|"

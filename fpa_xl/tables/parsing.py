@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 
 import numpy as np
 
@@ -44,39 +45,25 @@ def parse(
     table: Table, roles: Roles, reading: Reading, others: Sequence[Table] = (), every_row: bool = False
 ) -> Parsed:
     """`others` are the other periods, which can settle how numbers and dates are written."""
-    size, notes = len(table.rows), []
-    blank, nothing = Column.constant("", size), np.broadcast_to(np.nan, size)
-    numbers = _Numbers(table, reading.decimal, others)
-    money = [name for name in (roles.amount, roles.credit) if name in table.columns]
-    sides = [
-        numbers.of(name, merged_once=True) * sign
-        for name, sign in ((roles.amount, 1), (roles.credit, -1))
-        if name in money
-    ]
-    amount = (
-        nothing
-        if not sides
-        else sides[0]
-        if len(sides) == 1
-        else np.where(np.isnan(sides).all(axis=0), np.nan, np.nansum(sides, axis=0))
-    )
-    present = [
-        name for name in (roles.account, *roles.features, *roles.text) if name in table.columns and name not in money
-    ]
+    size, numbers = len(table.rows), _Numbers(table, reading.decimal, others)
+    blank = Column.constant("", size)
+
+    def present(*names: str) -> list[str]:
+        return [name for name in names if name in table.columns]
+
+    money = present(roles.amount, roles.credit)
+    amount = numbers.money(roles.amount, roles.credit) if money else np.broadcast_to(np.nan, size)
     if not every_row:
-        table = without_totals(
-            table, amount, present, [name for name in (roles.id, roles.date) if name in table.columns]
-        )
+        described_by = [name for name in present(roles.account, *roles.features, *roles.text) if name not in money]
+        table = without_totals(table, amount, described_by, present(roles.id, roles.date))
     table = _narrowed(table, roles, reading)
     kept = table.aside.array(is_empty, bool)
-    banded = {name: numbers.of(name) for name in roles.numeric}
-    count = numbers.of(roles.count) if roles.count in table.columns else np.broadcast_to(1.0, size)
+    banded = {name: numbers.of(name, table.columns[name]) for name in roles.numeric}
+    count = numbers.of(roles.count, table.columns[roles.count]) if present(roles.count) else None
     numbers.require_read(kept)
-    if len(wrong := np.flatnonzero(kept & ~((count >= 0) & (count % 1 == 0)))):
-        raise Refusal(
-            f"{table.grid.title}, cell {table.cell(wrong[0], roles.count)}: a count must be a whole number of rows."
-        )
-    day = _days(table, roles.date, reading.date_order, others, notes) if roles.date in table.columns else nothing
+    if count is not None and len(wrong := np.flatnonzero(kept & ~((count >= 0) & (count % 1 == 0) & (count < 2**31)))):
+        raise Refusal(f"{table.grid.title}, cell {table.cell(wrong[0], roles.count)}: this is no count of rows.")
+    day, notes = _days(table, roles.date, reading.date_order, others)
     currency = table.columns.get(roles.currency) or (_signs(table.columns[money[0]]) if money else blank)
     rows: Array | slice = slice(None) if kept.all() else kept
 
@@ -90,7 +77,7 @@ def parse(
         {name: Column.of_array(banded[name][rows]) if name in banded else column(name) for name in roles.features},
         amount[rows],
         day[rows],
-        count[rows].astype(np.int64) if roles.count in table.columns else np.broadcast_to(np.int64(1), int(kept.sum())),
+        np.broadcast_to(np.int32(1), int(kept.sum())) if count is None else count[rows].astype(np.int32),
         _problems(table, [roles.account, *roles.features, *money]).take(rows),
         currency.take(rows),
         column(roles.id) if roles.id in table.columns else None,
@@ -107,11 +94,16 @@ class _Numbers:
         self.table, self.decimal, self.others = table, decimal, others
         self.faults: dict[str, tuple[Column, dict[int, ValueError]]] = {}
 
-    def of(self, name: str, merged_once: bool = False) -> Array:
-        table = self.table
-        column = table.columns[name]
-        if merged_once and table.grid.merged and name in table.positions:  # money in a merged cell is there once
-            column = with_bad_cells(table.grid.columns[table.positions[name]].take(table.rows))
+    def money(self, debit: str, credit: str) -> Array:
+        table, sides = self.table, []
+        for name, sign in ((debit, 1), (credit, -1)):
+            if name in table.positions:
+                # From the grid, because money in a merged cell is there once, not on each of its rows.
+                column = table.grid.columns[table.positions[name]].take(table.rows) if table.grid.merged else None
+                sides.append(sign * self.of(name, with_bad_cells(column) if column else table.columns[name]))
+        return sides[0] if len(sides) == 1 else np.where(np.isnan(sides).all(axis=0), np.nan, np.nansum(sides, axis=0))
+
+    def of(self, name: str, column: Column) -> Array:
         numbers, faults = amounts(column, self.decimal)
         if any(isinstance(fault, Unclear) for fault in faults.values()):
             mark = decimal_mark([column]) or decimal_mark(
@@ -141,20 +133,11 @@ class _Numbers:
 
 
 def _narrowed(table: Table, roles: Roles, reading: Reading) -> Table:
-    for name, wanted in reading.only.items():
-        patterns = [key_of(value).replace("[", "[[]") for value in wanted]
-
-        def outside(cell: Cell) -> bool:
-            key = key_of(cell)
-            # An uncoded or unreadable row may yet belong.
-            if isinstance(cell, BadCell) or not key and name == roles.account:  # noqa: B023
-                return False
-            return not any(fnmatchcase(key, pattern) or bare(key) == bare(pattern) for pattern in patterns)  # noqa: B023
-
-        if name in table.columns:
-            table = set_aside(
-                table, np.flatnonzero(table.columns[name].array(outside, bool)), f"outside the chosen values of {name}"
-            )
+    for name in filter(table.columns.__contains__, reading.only):
+        patterns = [key_of(value).replace("[", "[[]") for value in reading.only[name]]
+        patterns += [""] * (name == roles.account)  # an uncoded row may yet belong
+        outside = ~table.columns[name].array(partial(_fits, patterns), bool)
+        table = set_aside(table, np.flatnonzero(outside), f"outside the chosen values of {name}")
     if reading.max_empty is not None:
         empty = sum(table.columns[name].array(is_empty, np.int16) for name in roles.features)
         table = set_aside(
@@ -163,10 +146,17 @@ def _narrowed(table: Table, roles: Roles, reading: Reading) -> Table:
     return table
 
 
-def _days(table: Table, name: str, told: str, others: Sequence[Table], notes: list[str]) -> Array:
+def _fits(patterns: Sequence[str], cell: Cell) -> bool:
+    key = key_of(cell)
+    return isinstance(cell, BadCell) or any(fnmatchcase(key, one) or bare(key) == bare(one) for one in patterns)
+
+
+def _days(table: Table, name: str, told: str, others: Sequence[Table]) -> tuple[Array, list[str]]:
+    if name not in table.columns:
+        return np.broadcast_to(np.float32("nan"), len(table.rows)), []
     column = table.columns[name]
     order = told or date_order([column]) or date_order(other.columns[name] for other in others if name in other.columns)
-    day = column.array(lambda cell: day_of(cell, order), float)
+    day = column.array(lambda cell: day_of(cell, order), np.float32)
     unread = np.flatnonzero(np.isnan(day) & ~column.array(is_empty, bool) & table.aside.array(is_empty, bool))
     if len(unread):
         value = text_of(column[unread[0]]).strip()
@@ -175,8 +165,8 @@ def _days(table: Table, name: str, told: str, others: Sequence[Table], notes: li
             cause = "may have the day or the month first. Say which with --date-order, or in FPA Settings"
         else:
             cause = "is not one that can be read"
-        notes.append(f"{place} {cause}. {len(unread):,} such row(s) were audited without their date.")
-    return day
+        return day, [f"{place} {cause}. Rows audited without their date: {len(unread):,}."]
+    return day, []
 
 
 def _signs(amount: Column) -> Column:

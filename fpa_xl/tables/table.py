@@ -171,7 +171,9 @@ def _with_sections(table: Table) -> Table:
         name, column = next((name, column) for name, column in table.columns.items() if not is_empty(column[0]))
         named = np.flatnonzero(~column.array(is_empty, bool))
         if (table.filled[named] < usual).all():
-            table = _filled_down(table, name, {table.rows[row]: column[row] for row in named if table.filled[row] == 1})
+            table = _filled_down(
+                table, name, {int(table.rows[row]): column[row] for row in named.tolist() if table.filled[row] == 1}
+            )
     return table
 
 

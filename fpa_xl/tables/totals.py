@@ -45,7 +45,7 @@ def without_totals(table: Table, amount: Array, described_by: Sequence[str], sta
     open_rows = table.aside.array(is_empty, bool)
     if not open_rows.any():
         return table
-    usual = np.quantile(table.filled[open_rows], 0.6, method="higher")
+    usual = max(np.quantile(table.filled[open_rows], 0.6, method="higher"), len([*described_by, *stamped_by]))
     candidates = np.flatnonzero(open_rows & (table.filled < usual))
     described, stamped = (_filled(table, names, candidates) for names in (described_by, stamped_by))
     is_short = described + stamped <= 2

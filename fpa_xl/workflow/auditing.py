@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 from fpa_xl.books.book import Book
 from fpa_xl.engine.audit import audit as audit_ledger
@@ -27,7 +28,7 @@ from fpa_xl.state.marker import FORMULA, RECORD, REVIEW, RULES, SETTINGS, SUMMAR
 from fpa_xl.tables.guesses import Guess
 from fpa_xl.tables.roles import UnclearAccount
 from fpa_xl.workflow import request as steps
-from fpa_xl.workflow.destination import Destination, apply
+from fpa_xl.workflow.destination import Destination, Judged, apply, destination
 from fpa_xl.workflow.exports import with_formula
 from fpa_xl.workflow.preparing import Prepared, Sources, aligned_tables, gather, prepare
 from fpa_xl.workflow.request import Outcome, Progress, Request, quietly
@@ -36,67 +37,63 @@ from fpa_xl.workflow.stored import Stored
 
 def audit(book: Book, request: Request, progress: Progress = quietly) -> Outcome:
     stored = Stored(book)
-    destination = Destination(stored, request.output, "audited", request.train)
+    target = destination(stored, request.output, "audited", list(map(Path, request.train)))
     # The readers and the tree let go of the interpreter's lock, so a second thread can use that time.
     with ThreadPoolExecutor(1) as beside:
         loading = beside.submit(import_module, "sklearn.tree")
         progress(steps.READING)
-        sources = gather(stored, request, destination.state.settings_with_verdicts)
+        sources = gather(stored, request, target.state.settings_with_verdicts)
         progress(steps.SORTING)
-        prepared = prepare(sources, request)
         loading.result()
+        prepared = prepare(sources, request)
         progress(steps.LEARNING)
-        tests = [
-            beside.submit(test, prepared.history)
-            for test in (on_random_rows, on_latest_months)[: 2 - destination.is_flat]
-        ]
+        random_test = beside.submit(on_random_rows, prepared.history)
+        latest_test = beside.submit(on_latest_months, prepared.history) if target.has_sheets else None
         model = _model(prepared)
         progress(steps.WEIGHING)
         audited = audit_ledger(prepared.history, model, prepared.parsed.ledger)
-        random_test, latest_test = [*(test.result() for test in tests), None][:2]
     choices = sources.settings.choices
-    total = choices.get(s.CONTROL_TOTAL) if request.control_total is None else request.control_total
-    materiality = choices.get(s.MATERIALITY, 0) if request.materiality is None else request.materiality
-    notes = [*prepared.notes, *rule_remarks(model)]
     result = Result(
         audited,
         prepared.parsed,
         prepared.roles,
         prepared.reading,
-        random_test,
-        latest_test,
-        notes,
-        total,
-        materiality,
+        random_test.result(),
+        latest_test.result() if latest_test else None,
+        [*prepared.notes, *rule_remarks(model)],
+        choices.get(s.CONTROL_TOTAL) if request.control_total is None else request.control_total,
+        choices.get(s.MATERIALITY, 0) if request.materiality is None else request.materiality,
         stored.run,
     )
-    if sentence := control_total(total, result.amount_total):
-        notes.insert(0, sentence)
+    if sentence := control_total(result.control_total, result.amount_total):
+        result = replace(result, notes=[sentence, *result.notes])
     progress(steps.WRITING)
-    change = Change() if destination.is_flat else _reports(result, sources, prepared.guessed, destination)
-    destination.write(prepared.parsed, prepared.roles, audited.judgement, change)
-    lines = [what_to_do(audited.judgement), agreement(audited.judgement), *notes, destination.where()]
-    return Outcome("\n".join(filter(None, lines)), result.figures())
+    change = _reports(result, sources, prepared.guessed, target) if target.has_sheets else Change()
+    where = target.write(Judged(prepared.parsed, prepared.roles, audited.judgement), change)
+    lines = [what_to_do(audited.judgement), agreement(audited.judgement), *result.notes]
+    return Outcome("\n".join(filter(None, [*lines, where, _where_to_start(change)])), result.figures())
+
+
+def _where_to_start(change: Change) -> str:
+    return f'Start at the sheet "{change.active}".' if change.active else ""
 
 
 def _model(prepared: Prepared) -> Model:
     return prepared.history.model(prepared.roles.account, prepared.roles.date, prepared.parsed.table.layout())
 
 
-def _reports(result: Result, sources: Sources, guessed: Guessed, destination: Destination) -> Change:
-    state, audited, parsed = destination.state, result.audit, result.parsed
+def _reports(result: Result, sources: Sources, guessed: Guessed, target: Destination) -> Change:
+    state, audited, parsed = target.state, result.audit, result.parsed
     name, model = parsed.ledger.name, audited.model
     # A ledger sheet that was renamed since its audit leaves a review under the old name.
     orphans = [old for old in state.review_sheets() if not state.spelled(old)] if parsed.table.ours else []
     former = orphans[0] if len(orphans) == 1 and not state.review(name) else name
     work = worklist(audited.judgement, state.review(former), result.materiality)
-    wording, linked = Wording(model), destination.holds_ledger(parsed)
-    review = review_sheet(result, work, wording, linked)
-    rest = f'the sheet "{name}", by its FINDING column' if linked else f'the file "{destination.overflow().name}"'
-    if not linked:
-        result = replace(
-            result, notes=[f"The ledger is too long for a worksheet, so its audited rows are in {rest}.", *result.notes]
-        )
+    wording, overflow = Wording(model), target.overflow(parsed)
+    review = review_sheet(result, work, wording, linked=not overflow)
+    rest = f'the file "{overflow.name}"' if overflow else f'the sheet "{name}", by its FINDING column'
+    if overflow:
+        result = replace(result, notes=[f"A worksheet is too short for this ledger: it is in {rest}.", *result.notes])
     sheets = [
         summary_sheet(result, work, review, rest),
         review.sheet,
@@ -124,7 +121,8 @@ def train(book: Book, sheet: str | None, progress: Progress = quietly) -> Outcom
         [rules, settings_sheet(sources.settings, prepared.guessed, stored.run, model), model_sheet(model)], active=RULES
     )
     apply(stored, with_formula(change, model) if stored.ours(FORMULA) else change)
-    learned = f"Learned {counted(len(model.tree), 'rule')} from {counted(int(model.precedent.count.sum()), 'row')} of {model.source}."
+    rows = counted(int(model.history_rows.sum()), "row")
+    learned = f"Learned {counted(len(model.tree), 'rule')} from {rows} of {model.source}."
     return Outcome("\n".join([learned, *prepared.notes, *rule_remarks(model)]))
 
 

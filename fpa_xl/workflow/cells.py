@@ -88,7 +88,8 @@ def _numbers(column: Column, banded: bool) -> Column:
 def _places(model: Model, cells: Sequence[Sequence[Cell]], headings: Cells) -> dict[str, int]:
     """Where the model's columns are in the range: by the headings above it, or else in the model's order."""
     known = {_key(name): name for name in (*model.layout, *model.features) if name}
-    wanted, best, header = set(model.features), {}, headings[0]
+    wanted, header = set(model.features), headings[0]
+    best: dict[str, int] = {}
     for row in headings:
         found = {
             known[key]: at
@@ -158,7 +159,7 @@ def fit(known_rows: Cells, known_accounts: Cells, headings: Cells) -> Model:
     accounts = [cell for row in known_accounts for cell in row]
     if len(accounts) != len(known_rows):
         raise Refusal(
-            f"Give one known account for each known row: there are {len(known_rows):,} rows and {len(accounts):,} accounts."
+            f"Give an account for each known row: there are {len(known_rows):,} rows and {len(accounts):,} accounts."
         )
     names, start = _known_headings(known_rows, headings)
     account = Column.of(accounts[start:])

@@ -11,7 +11,7 @@ from fpa_xl.engine import findings as f
 from fpa_xl.engine.column import Column
 from fpa_xl.engine.model import Model
 from fpa_xl.errors import Refusal
-from fpa_xl.report.columns import legal_name
+from fpa_xl.report.copies import legal_name
 from fpa_xl.report.page import counted
 from fpa_xl.report.result import row_figures
 from fpa_xl.report.sheet import Change
@@ -23,7 +23,7 @@ from fpa_xl.tables.roles import Roles
 from fpa_xl.tables.table import Table, table_of
 from fpa_xl.workflow import periods
 from fpa_xl.workflow.columns import align, fitted_to, matches_told, question, reading_of
-from fpa_xl.workflow.destination import Destination
+from fpa_xl.workflow.destination import Judged, destination
 from fpa_xl.workflow.request import Outcome, Request
 from fpa_xl.workflow.stored import Stored
 
@@ -68,20 +68,19 @@ def check(
     book: Book, sheet: str | None, rows: Sequence[int] | None, model_book: Book | None, request: Request | None = None
 ) -> Outcome:
     stored, request = Stored(book), request or Request()
-    inputs = [str(getattr(model_book, "path", ""))] if model_book else []
-    destination = Destination(stored, request.output, "checked", inputs)
+    target = destination(stored, request.output, "checked", [model_book.path if model_book else None])
     model, parsed, roles = _read(stored, sheet, model_book, request)
     only = None if rows is None else np.isin(parsed.ledger.rows, rows)
     if only is not None and not only.any():
         raise Refusal("The selection has no ledger row. Select some rows under the headings.")
     judgement = checking.check(model, parsed.ledger)
-    destination.write(parsed, roles, judgement, Change(), only)
+    where = target.write(Judged(parsed, roles, judgement, only), Change())
     findings = np.bincount(judgement.finding if only is None else judgement.finding[only], minlength=len(f.FINDINGS))
     said = ", ".join(f"{rows:,} {name}" for name, rows in zip(f.FINDINGS, findings.tolist()) if rows)
     lines = [
         f"Checked {counted(int(findings.sum()), 'row')} against {model.source}: {said}.",
         *parsed.notes,
-        destination.where(),
+        where,
     ]
     return Outcome("\n".join(filter(None, lines)), row_figures(judgement, parsed) | {"notes": parsed.notes})
 

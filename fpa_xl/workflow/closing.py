@@ -91,18 +91,12 @@ def sample(book: Book, sheet: str | None, size: int | None = None, seed: int | N
 def clear(book: Book, confirm: Callable[[str], bool]) -> Outcome:
     """Remove all that we added, and nothing else."""
     stored = Stored(book)
-    sheets, additions = stored.our_sheets(), []
-    for grid in stored.grids(stored.users_sheets()):
-        try:
-            table = table_of(grid)
-        except Refusal:
-            continue  # no table, so none of our columns
-        if table.ours:
-            additions.append(
-                Additions(
-                    grid.name, table.header, max(table.positions.values()), [], removed=sorted(table.ours.values())
-                )
-            )
+    sheets = stored.our_sheets()
+    additions = [
+        Additions(table.grid.name, table.header, max(table.positions.values()), [], removed=sorted(table.ours.values()))
+        for table in stored.tables()
+        if table.ours
+    ]
     if not sheets and not additions:
         return Outcome("There is nothing of fpa-xl's in this workbook.")
     worked_on = ", ".join(f'"{name}"' for name in sheets if stored.holds_work(name))

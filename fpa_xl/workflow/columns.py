@@ -46,19 +46,21 @@ def matches_told(request: Request, settings: s.Settings) -> dict[str, str]:
 
 
 def align(main: Table, others: Sequence[Table], told: Mapping[str, str]) -> Aligned:
-    renamed, respelled, unsure = [], {}, {}
+    aligned = Aligned(main, [], {}, {})
     for table in others:
         found = match(main.columns, table.columns, told)
-        renamed.append(table.renamed(found.sure))
-        respelled |= {ours: theirs for theirs, ours in found.sure.items() if heading_key(theirs) != heading_key(ours)}
-        unsure |= {ours: (theirs, table) for ours, theirs in found.unsure.items()}
-    return Aligned(main, renamed, respelled, unsure)
+        aligned.others.append(table.renamed(found.sure))
+        pairs = ((ours, theirs) for theirs, ours in found.sure.items())
+        aligned.respelled.update((ours, theirs) for ours, theirs in pairs if heading_key(theirs) != heading_key(ours))
+        aligned.unsure.update((ours, (theirs, table)) for ours, theirs in found.unsure.items())
+    return aligned
 
 
 def question(ours: str, here: str, theirs: str, there: str) -> Refusal:
     return Refusal(
-        f'Is "{ours}" in {here} the same column as "{theirs}" in {there}? If so, say --match "{theirs}={ours}", or type it '
-        f'under "{s.SAME_AS}" in FPA Settings. If not, name the features with --feature, or choose "ignore" for it there.'
+        f'Is "{ours}" in {here} the same column as "{theirs}" in {there}? '
+        f'If so, say --match "{theirs}={ours}", or type it under "{s.SAME_AS}" in FPA Settings. '
+        'If not, name the features with --feature, or choose "ignore" for it there.'
     )
 
 

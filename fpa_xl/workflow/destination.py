@@ -1,18 +1,17 @@
-"""Where results go: into the book itself, a new workbook, or a flat file."""
+"""Where results go: into the book itself, another workbook, or a flat file."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
-from fpa_xl.books.book import Book, EditableBook
+from fpa_xl.books.book import EditableBook
 from fpa_xl.books.files import EDITABLE, open_book, write_table
-from fpa_xl.books.replace import require_writable
+from fpa_xl.books.replace import require_writable, same_file
 from fpa_xl.books.xlsx import XlsxBook, new_workbook
 from fpa_xl.engine.column import Array
 from fpa_xl.engine.findings import Judgement
 from fpa_xl.errors import Refusal
-from fpa_xl.report import columns
+from fpa_xl.report import columns, copies
 from fpa_xl.report.sheet import Change
 from fpa_xl.tables.parsing import Parsed
 from fpa_xl.tables.roles import Roles
@@ -21,98 +20,123 @@ from fpa_xl.workflow.stored import Stored
 FLAT = (".csv", ".parquet")
 
 
-def editable(book: Book) -> EditableBook:
-    if not hasattr(book, "write"):
-        raise Refusal(
-            f'"{book.name}" is not an .xlsx or .xlsm workbook. Audit it first, and use the workbook that this makes.'
-        )
-    return cast(EditableBook, book)
-
-
 def apply(stored: Stored, change: Change) -> None:
+    if not isinstance(stored.book, EditableBook):
+        raise Refusal(
+            f'"{stored.book.name}" is no .xlsx or .xlsm file. Audit it, and use the workbook that this makes.'
+        )
     stored.require_free(sheet.name for sheet in change.sheets)
-    editable(stored.book).write(change)
+    stored.book.write(change)
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    parsed: Parsed
+    roles: Roles
+    judgement: Judgement
+    only: Array | None = None  # the rows to write, if not all
 
 
 class Destination:
-    """Settled before the work starts, so that a refusal comes at once."""
+    """The book itself."""
 
-    def __init__(self, stored: Stored, output: Path | None, ending: str, inputs: Sequence[str] = ()) -> None:
-        book, source = stored.book, getattr(stored.book, "path", None)
-        self.stored = self.state = stored
-        self.can_edit = hasattr(book, "write")
-        if output is None and source and not self.can_edit:
-            output = source.with_name(f"{source.stem}-{ending}.xlsx")
-        if output and self.can_edit and _same(output, source):
-            output = None
-        self.path = output
-        self.is_flat = bool(output and output.suffix.lower() in FLAT)
-        if target := output or (source if isinstance(book, XlsxBook) else None):
-            require_writable(target)
-        if output:
-            self._require_safe(output, source, inputs)
+    has_sheets = True
 
-    def _require_safe(self, output: Path, source: Path | None, inputs: Sequence[str]) -> None:
-        # A workbook's kind is written inside it, and Excel refuses one under the other kind's name.
-        workbook = source.suffix.lower() if source and source.suffix.lower() in EDITABLE else ".xlsx"
-        if output.suffix.lower() not in (*FLAT, workbook):
-            raise Refusal(f'The output "{output.name}" must end in {workbook}, .csv or .parquet.')
-        if any(_same(output, path) for path in (source, *map(Path, inputs))):
-            raise Refusal(f'The output "{output.name}" is one of the inputs, which would be lost. Choose another name.')
-        if not self.is_flat and output.exists() and output.stat().st_size:
-            # The reviewer works in the output, so on a rerun the verdicts and settings are the ones there.
-            before = Stored(open_book(output))
-            ours = [name.lower() for name in map(columns.legal_name, self.stored.users_sheets())]
-            if lost := [name for name in before.users_sheets() if name.lower() not in ours]:
-                raise Refusal(f'"{output.name}" exists, and its sheet "{lost[0]}" would be lost. Choose another name.')
-            if before.our_sheets():
-                self.state = before
-            elif not any(
-                grid.marked or "FINDING" in grid.row(0) for grid in before.grids(before.users_sheets()) if grid.height
-            ):
-                raise Refusal(f'"{output.name}" exists, and fpa-xl did not make it. Choose another name, or delete it.')
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+        self.state = stored  # where the verdicts and settings are
 
-    def holds_ledger(self, parsed: Parsed) -> bool:
-        return self.can_edit or parsed.table.grid.height <= columns.SHEET_ROWS
+    def overflow(self, parsed: Parsed) -> Path | None:
+        """The file that takes the rows, if a worksheet cannot hold them."""
+        return None
 
-    def overflow(self) -> Path:
-        """Where the rows go that a worksheet cannot hold."""
-        assert self.path
-        return self.path.with_name(f"{self.path.stem}-rows.csv")
+    def write(self, judged: Judged, change: Change) -> str:
+        """Returns a sentence on where to look, unless that is plain."""
+        apply(self.stored, replace(change, additions=[columns.additions(judged.parsed, judged.judgement, judged.only)]))
+        return ""
 
-    def write(
-        self, parsed: Parsed, roles: Roles, judgement: Judgement, change: Change, only: Array | None = None
-    ) -> None:
-        if self.is_flat or not self.holds_ledger(parsed):
-            write_table(self.path if self.is_flat and self.path else self.overflow(), *columns.flat(parsed, judgement))
-        if self.is_flat:
-            return
-        written = {sheet.name.lower() for sheet in change.sheets}
-        if self.state is not self.stored and (
-            lost := [n for n in self.state.our_sheets() if n.lower() not in written and self.state.holds_work(n)]
-        ):
+
+class _FlatFile(Destination):
+    has_sheets = False
+
+    def __init__(self, stored: Stored, path: Path) -> None:
+        super().__init__(stored)
+        self.path = path
+
+    def write(self, judged: Judged, change: Change) -> str:
+        write_table(self.path, *columns.flat(judged.parsed, judged.judgement))
+        return f'Written to "{self.path}".'
+
+
+class _OtherWorkbook(Destination):
+    def __init__(self, stored: Stored, path: Path) -> None:
+        super().__init__(stored)
+        self.path = path
+        self.before = Stored(open_book(path)) if path.exists() and path.stat().st_size else None
+        if self.before:
+            ours = {copies.legal_name(name).lower() for name in stored.users_sheets()}
+            self._require_none(name for name in self.before.users_sheets() if name.lower() not in ours)
+            if self.before.our_sheets():
+                self.state = self.before  # the reviewer works in the output
+            elif not any(table.ours for table in self.before.tables()):
+                raise Refusal(f'"{path.name}" exists, and fpa-xl did not make it. Choose another name, or delete it.')
+
+    def _require_none(self, sheets: Iterable[str]) -> None:
+        for name in sheets:
             raise Refusal(
-                f'"{self.state.book.name}" exists, and its sheet "{lost[0]}" would be lost. Audit that file in place, or choose another name.'
+                f'"{self.path.name}" exists, and what was typed on its sheet "{name}" would be lost. '
+                "Audit that file in place, or choose another name."
             )
-        if self.can_edit:
-            if self.path:
-                cast(XlsxBook, self.stored.book).output = self.path
-            apply(self.stored, replace(change, additions=[columns.additions(parsed, judgement, only)]))
-        elif self.path:
-            self.stored.require_free(sheet.name for sheet in change.sheets)
-            sheets = [
-                columns.audited_copy(parsed, roles, columns.additions(parsed, judgement))
-                if grid.file or grid.name == parsed.ledger.name
-                else columns.copy_of(grid)
-                for grid in self.stored.grids(self.stored.users_sheets())
-                if self.holds_ledger(parsed)
-            ]
-            if sheets or change.sheets:
-                new_workbook(self.path, [*sheets, *change.sheets], Change(names=change.names, active=change.active))
 
-    def where(self) -> str:
-        return f'Written to "{self.path}".' if self.path else ""
+    def overflow(self, parsed: Parsed) -> Path | None:
+        too_long = parsed.table.grid.height > copies.SHEET_ROWS
+        return self.path.with_name(f"{self.path.stem}-rows.csv") if too_long else None
+
+    def write(self, judged: Judged, change: Change) -> str:
+        book, parsed, overflow = self.stored.book, judged.parsed, self.overflow(judged.parsed)
+        if self.before:
+            self._require_nothing_typed(self.before, parsed, change)
+        if isinstance(book, XlsxBook):
+            book.output = self.path
+            super().write(judged, change)
+            return f'Written to "{self.path}".'
+        self.stored.require_free(sheet.name for sheet in change.sheets)
+        sheets = []
+        if overflow:
+            write_table(overflow, *columns.flat(parsed, judged.judgement))
+        else:
+            audited = copies.audited_copy(parsed, judged.roles, columns.additions(parsed, judged.judgement))
+            grids = self.stored.grids(self.stored.users_sheets())
+            sheets = [audited if grid.file or grid.name == audited.name else copies.copy_of(grid) for grid in grids]
+        written = [overflow] if overflow else []
+        if sheets or change.sheets:
+            new_workbook(self.path, [*sheets, *change.sheets], change.active, change.names)
+            written.insert(0, self.path)
+        return "Written to " + " and ".join(f'"{path}"' for path in written) + "."
+
+    def _require_nothing_typed(self, before: Stored, parsed: Parsed, change: Change) -> None:
+        redrawn = {sheet.name.lower() for sheet in change.sheets}
+        self._require_none(n for n in before.our_sheets() if n.lower() not in redrawn and before.holds_work(n))
+        self._require_none(
+            table.grid.name
+            for table in before.tables()
+            if table.grid.name == parsed.ledger.name and table.positions.keys() - parsed.table.columns.keys()
+        )
 
 
-def _same(one: Path, other: Path | None) -> bool:
-    return other is not None and one.exists() and other.exists() and one.samefile(other)
+def destination(stored: Stored, output: Path | None, ending: str, inputs: Sequence[Path | None] = ()) -> Destination:
+    """Settled before the work starts, so that a refusal comes at once."""
+    source, editable = stored.book.path, isinstance(stored.book, EditableBook)
+    if source is None:
+        return Destination(stored)
+    output = output or (source if editable else source.with_name(f"{source.stem}-{ending}.xlsx"))
+    require_writable(output)
+    if editable and same_file(output, source):
+        return Destination(stored)
+    # A workbook's kind is written inside it, and Excel refuses one under the other kind's name.
+    workbook = source.suffix.lower() if source.suffix.lower() in EDITABLE else ".xlsx"
+    if output.suffix.lower() not in (*FLAT, workbook):
+        raise Refusal(f'The output "{output.name}" must end in {workbook}, .csv or .parquet.')
+    if any(same_file(output, path) for path in (source, *inputs)):
+        raise Refusal(f'The output "{output.name}" is one of the inputs, which would be lost. Choose another name.')
+    return (_FlatFile if output.suffix.lower() in FLAT else _OtherWorkbook)(stored, output)

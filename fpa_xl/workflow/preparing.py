@@ -1,15 +1,15 @@
 """All that comes before learning: find the sheets, read them, and correct the history by its review."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fpa_xl.books.files import open_book
+from fpa_xl.books.replace import same_file
 from fpa_xl.engine.history import History, history_of
 from fpa_xl.engine.ledger import Ledger
 from fpa_xl.engine.verdicts import corrected
 from fpa_xl.errors import Refusal
-from fpa_xl.report.columns import legal_name
+from fpa_xl.report.copies import legal_name
 from fpa_xl.report.notes import remarks
 from fpa_xl.report.page import counted
 from fpa_xl.report.settings import Guessed
@@ -45,44 +45,43 @@ class Prepared:
 
 
 def gather(stored: Stored, request: Request, settings: s.Settings) -> Sources:
-    sheet, named = stored.ledger_behind(request.sheet), named_in(request, settings)
-    chosen = settings.choices.get(s.HISTORY, "")
-    # Only an option may name a file: a path found inside a workbook is never opened.
-    own = [
-        name
-        for name in request.train
-        if stored.spelled(name) and (len(stored.book.sheet_names()) > 1 or not Path(name).is_file())
-    ]
-    files = [name for name in request.train if name not in own]
-    for name in own if request.train else (own := [chosen] if stored.spelled(chosen) else s.listed(chosen)):
-        if not stored.spelled(name) or stored.ours(name):
-            raise stored.missing(name)
-    own = [stored.spelled(name) or name for name in own]
-    sheet, guess = periods.choose(stored, sheet, own if own or files else None, named)
+    named = named_in(request, settings)
+    own, files = _named_history(stored, request, settings)
+    sheet, guess = periods.choose(stored, stored.ledger_behind(request.sheet), own if own or files else None, named)
     names = [name for name in dict.fromkeys(own if own or files else guess) if name != sheet]
     current, *grids = stored.grids([sheet, *names])
-    history, notes = [(stored, grid) for grid in grids], _encoding(stored)
-    for name in files:
-        if not Path(name).is_file():
-            raise Refusal(f"{stored.missing(name)} There is no such file either.")
-        other = Stored(open_book(name, request.encoding))
-        latest, earlier = periods.choose(other, None, None, named)
-        history += [(other, grid) for grid in other.grids([*earlier, latest])]
-        settings, notes = settings.inheriting(other.settings_with_verdicts), notes + _encoding(other)
+    history, books = [(stored, grid) for grid in grids], [stored.book]
+    for path in files:
+        if not same_file(path, stored.book.path):  # as its own history, every row would vouch for itself
+            other = Stored(open_book(path, request.encoding))
+            latest, earlier = periods.choose(other, None, None, named)
+            history += [(other, grid) for grid in other.grids([*earlier, latest])]
+            settings = settings.inheriting(other.settings_with_verdicts)
+            books.append(other.book)
     if current.file:
         current = replace(current, name=legal_name(current.name))
-    guessed = Guessed(
-        stored.users_sheets(),
-        guess if not own else [name for name in periods.year_named(stored.users_sheets(), sheet) if name < sheet],
-    )
-    return Sources(current, history, [*names, *(Path(name).name for name in files)], settings, guessed, notes)
+    years = periods.year_named(stored.users_sheets(), sheet)
+    guessed = Guessed(stored.users_sheets(), years[: years.index(sheet)] if sheet in years and own else guess)
+    notes = [
+        f'"{book.name}" was read as {encoding}. If its letters look wrong, use --encoding.'
+        for book in books
+        if (encoding := getattr(book, "guessed_encoding", ""))
+    ]
+    return Sources(current, history, [*names, *(path.name for path in files)], settings, guessed, notes)
 
 
-def _encoding(stored: Stored) -> list[str]:
-    encoding = getattr(stored.book, "guessed_encoding", "")
-    return (
-        [f'"{stored.book.name}" was read as {encoding}. If its letters look wrong, use --encoding.'] if encoding else []
-    )
+def _named_history(stored: Stored, request: Request, settings: s.Settings) -> tuple[list[str], list[Path]]:
+    """Sheets and files. Only an option may name a file: a path found inside a workbook is never opened."""
+    chosen = settings.choices.get(s.HISTORY, "")
+    sheets, files = [], []
+    for name in request.train or ([chosen] if stored.spelled(chosen) else s.listed(chosen)):
+        if (spelled := stored.spelled(name)) and not stored.ours(name):
+            sheets.append(spelled)
+        elif request.train and Path(name).is_file():
+            files.append(Path(name))
+        else:
+            raise Refusal(f"{stored.missing(name)}{' There is no such file either.' * bool(request.train)}")
+    return sheets, files
 
 
 def aligned_tables(sources: Sources, request: Request) -> Aligned:
@@ -97,9 +96,9 @@ def aligned_tables(sources: Sources, request: Request) -> Aligned:
 
 def prepare(sources: Sources, request: Request, needs_rows: bool = True) -> Prepared:
     settings, aligned = sources.settings, aligned_tables(sources, request)
-    for table in aligned.others or [aligned.main]:
-        if not len(table.rows) and not any(len(other.rows) for other in aligned.others):
-            raise Refusal(f"The history is empty: {table.grid.title} has headings, but no rows under them.")
+    learned = aligned.others or [aligned.main]
+    if not any(len(table.rows) for table in learned):
+        raise Refusal(f"The history is empty: {learned[0].grid.title} has headings, but no rows under them.")
     roles = settle_roles(aligned, request, settings, has_current=bool(aligned.others))
     reading, tables = reading_of(aligned, request, settings), [aligned.main, *aligned.others]
     parsed, *earlier = (parse(table, roles, reading, tables) for table in tables)

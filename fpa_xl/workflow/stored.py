@@ -1,7 +1,7 @@
 """What a book holds of ours. Each sheet is read at most once, and only when it is needed."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from fpa_xl.books.book import Book
@@ -16,6 +16,7 @@ from fpa_xl.state.model import read_model
 from fpa_xl.state.review import TYPED, read_review
 from fpa_xl.state.settings import Settings, read_settings
 from fpa_xl.tables.grid import Grid
+from fpa_xl.tables.table import Table, table_of
 from fpa_xl.workflow.request import this_run
 
 
@@ -54,15 +55,19 @@ class Stored:
     def users_sheets(self) -> list[str]:
         return [name for name in self._names.values() if not self.ours(name)]
 
+    def tables(self, names: Sequence[str] | None = None, named: Collection[str] = ()) -> Iterator[Table]:
+        """Of the user's sheets, less those that have none, such as notes."""
+        for grid in self.grids(self.users_sheets() if names is None else names):
+            with suppress(Refusal):
+                yield table_of(grid, named)
+
     def require_free(self, names: Iterable[str]) -> None:
         for name in names:
             if self.spelled(name) and not self.ours(name):
-                raise Refusal(
-                    f'The sheet "{self.spelled(name)}" is not one that fpa-xl made, but it needs that name. Rename the sheet.'
-                )
+                raise Refusal(f'fpa-xl needs the name of your sheet "{self.spelled(name)}". Rename that sheet.')
 
     def ledger_behind(self, name: str | None) -> str | None:
-        """The sheet meant by one that the user is on: itself, the ledger that a report is about, or None for no opinion."""
+        """What a user on this sheet means: the sheet itself, or the ledger that a report of ours is about."""
         if name is None:
             return None
         if found := self.ours(name):
@@ -96,7 +101,7 @@ class Stored:
         found = self.ours(name)
         kind = found[1].facts["kind"] if found else ""
         if kind == SETTINGS:
-            return found is not None and replace(read_settings(*found), adopted=()) != Settings({}, {}, [], [], [], ())
+            return self.settings.has_choices()
         typed = {REVIEW: TYPED, SAMPLE: sample.TYPED, RECORD: record.SIGNED}.get(kind)
         return bool(found and typed and StoredTable.of(*found).typed(typed))
 

@@ -45,7 +45,7 @@ def make_flat(folder, history, current, times):
 def review(path):
     """Confirm every likely misposting."""
     from fpa_xl.books.files import open_book
-    from fpa_xl.report.columns import copy_of
+    from fpa_xl.report.copies import copy_of
     from fpa_xl.report.sheet import Change
 
     book = open_book(path)

@@ -58,7 +58,7 @@ def _sheet_faults(sheet):
     yield from ("a formula is too long" for formula in sheet.iter("{*}f") if len(formula.text or "") > 8192)
     yield from ("a drop-down is too long" for source in sheet.iter("{*}formula1") if len(source.text) > 257)
     spans = [
-        number for span in sheet.iter("{*}col") for number in range(int(span.get("min")), int(span.get("max")) + 1)
+        number for span in sheet.iterfind("{*}cols/{*}col") for number in range(int(span.get("min")), int(span.get("max")) + 1)
     ]
     if spans != sorted(set(spans)):
         yield "column widths overlap"

@@ -79,6 +79,7 @@ def test_an_export_pasted_over_our_columns_is_the_users(files, book):
         (["FY19", "FY21", "FY20"], "FY21", "FY19 and FY20"),
         (["Budget 2022", "GL 2020", "GL 2021"], "GL 2021", "GL 2020"),
         (["This year", "Last year"], "This year", "Last year"),
+        (["2021 actuals", "Ledger 2020"], "2021 actuals", "Ledger 2020"),
         (["2021-01", "2020-12"], "2021-01", "2020-12"),
         (["A very long name of a ledger 1", "History"], "A very long name of a ledger 1", "History"),
     ],
@@ -96,6 +97,12 @@ def test_sheets_are_chosen_by_their_dates_or_asked_for(files, tmp_path):
     assert "FPA Summary North" in sheet_names(dated)
     with pytest.raises(Refusal, match='which sheet to audit: "North", "South"'):
         files.audit(write_book(tmp_path / "book.xlsx", {"North": HISTORY, "South": CURRENT}))
+
+
+def test_a_copy_of_the_audited_sheet_is_not_its_history(files, tmp_path):
+    rows = year(2021, wrong=[1])
+    path = write_book(tmp_path / "book.xlsx", {"Ledger": rows, "Backup": rows})
+    assert files.audit(path, sheet="Ledger")["notes"] == ["There is no history, so each row is judged by the others."]
 
 
 def test_one_sheet_is_audited_against_its_other_rows(front, tmp_path):
@@ -246,6 +253,9 @@ def test_a_rerun_into_the_same_output_keeps_its_verdicts(files, tmp_path):
     files.audit(current, train=[str(history)], output=out)
     assert column(out, "FPA Review 2021", "NOTE") == ["asked the clerk"]
     assert records(out, "2021")[0]["Amount"] == 1000.25
+    edit(out, lambda workbook: [workbook["2021"].cell(row, 12, "Mine") for row in (1, 2)])
+    with pytest.raises(Refusal, match='"2021" would be lost'):
+        files.audit(current, train=[str(history)], output=out)
     edit(out, lambda workbook: workbook.create_sheet("Mine"))
     with pytest.raises(Refusal, match='"Mine" would be lost'):
         files.audit(current, train=[str(history)], output=out)
@@ -261,7 +271,7 @@ def test_an_output_never_replaces_an_input_or_a_strangers_workbook(files, book, 
 
 
 def test_a_ledger_too_long_for_a_sheet_says_where_its_rows_are(files, tmp_path, monkeypatch):
-    monkeypatch.setattr("fpa_xl.report.columns.SHEET_ROWS", 20)
+    monkeypatch.setattr("fpa_xl.report.copies.SHEET_ROWS", 20)
     monkeypatch.setattr("fpa_xl.engine.review.MAX_LINES", 2)
     history, out = write_csv(tmp_path / "2020.csv", year(2020, 90)), tmp_path / "out.xlsx"
     files.audit(write_csv(tmp_path / "2021.csv", year(2021, wrong=[1, 2, 3])), train=[str(history)], output=out)

@@ -4,7 +4,7 @@ import copy
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -155,11 +155,11 @@ class XlsxBook:
             return bool(SELECTED.search(file.read(8192)))
 
 
-def new_workbook(path: Path, sheets: Sequence[Sheet], change: Change | None = None) -> None:
-    """Write a fresh workbook of these sheets, followed by the sheets of `change`."""
-    change = change or Change()
+def new_workbook(
+    path: Path, sheets: Sequence[Sheet], active: str | None = None, names: Mapping[str, str | None] | None = None
+) -> None:
     book = XlsxBook(Path(), draw([], sheets[0].name), path)
-    book.write(replace(change, sheets=[*sheets, *change.sheets], active=change.active or sheets[0].name))
+    book.write(Change(sheets, names=names or {}, active=active or sheets[0].name))
 
 
 def require_unpackable(name: str, package: zipfile.ZipFile) -> None:

@@ -31,6 +31,8 @@ STYLE_LISTS = [
 ]
 USUAL_NAMESPACE = re.compile(rb"http://schemas\.openxmlformats\.org/(spreadsheetml|drawingml|officeDocument)/2006/")
 FIRST_CUSTOM_FORMAT = 164
+STRINGS = "xl/sharedStrings.xml"
+STRINGS_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
 
 
 class Graft:
@@ -39,6 +41,11 @@ class Graft:
         self.drawn = Index(Package(draw(sheets)))
         self.strict = "purl.oclc.org" in index.root.tag
         self.pen = Pen(self._take_styles(), index.dates_from_1904)
+        # Our text is inline, so that the user's string table stays as it is; but validators expect there to be one.
+        if not self.package.linked(index.part, "sharedStrings") and STRINGS not in self.package:
+            empty = f'<sst xmlns="{etree.QName(index.root).namespace}" count="0" uniqueCount="0"/>'
+            self.package.put(STRINGS, [empty.encode()], STRINGS_TYPE)
+            self.package.link(index.part, f"{index.link_namespace}/sharedStrings", STRINGS)
 
     def add_sheets(self, active: str | None) -> None:
         for sheet in self.sheets:

@@ -29,7 +29,7 @@ class Index:
         (self.part,) = package.linked("", "officeDocument")
         self.root = package.edit(self.part)
         self.sheets = self.root.find("{*}sheets")
-        self._link_key = next(key for key in self.sheets[0].keys() if key.endswith("}id"))
+        self._link_key = next(key for key in self.sheets[0].attrib if key.endswith("}id"))
         self.link_namespace = etree.QName(self._link_key).namespace
         self.dates_from_1904 = is_on(self.root.find("{*}workbookPr"), "date1904")
         self.locked = is_on(self.root.find("{*}workbookProtection"), "lockStructure")
@@ -113,7 +113,7 @@ class Index:
         (add(self.root, "calcPr", AFTER_NAMES) if settings is None else settings).set("fullCalcOnLoad", "1")
 
     def forget_calculation_order(self, sheets: list[str]) -> None:
-        """Excel calls a workbook damaged if this list names a formula that is gone, and makes it anew if it is absent."""
+        """Excel calls a file damaged if this list names a formula that is gone, but makes it anew if it is absent."""
         numbers = {self.sheets[self.place(sheet)].get("sheetId") for sheet in sheets}
         for link_id, (kind, part) in self.package.links(self.part).items():
             if kind == "calcChain" and numbers and any(cell.get("i") in numbers for cell in self.package.look(part)):

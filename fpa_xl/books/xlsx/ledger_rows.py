@@ -68,9 +68,9 @@ class RowEditor:
                 return theirs + ours
             first = self._from_ours.search(theirs)
             start = first.start() if first else 0
-            if first and not self._foreign.search(theirs, start):
-                if self._before_ours.match(theirs, theirs.rfind(self._cell_start, 0, start)):
-                    return theirs[:start] + ours
+            before = theirs.rfind(self._cell_start, 0, start)
+            if before >= 0 and self._before_ours.match(theirs, before) and not self._foreign.search(theirs, start):
+                return theirs[:start] + ours
         replaced = self.ours - set(self.kept_headings) if row == self.additions.header else self.ours
         cells, end = {column: cell[0] for column, cell in self.stream.cells(ours)}, 0
         for column, cell in self.stream.cells(theirs):
