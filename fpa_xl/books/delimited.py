@@ -5,9 +5,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import chardet
 import numpy as np
@@ -19,7 +20,8 @@ from fpa_xl.errors import Refusal
 from fpa_xl.tables.grid import MAX_CELL_LENGTH, Grid, columns_of
 
 SEPARATORS = ",;\t|"
-SAMPLE = 1 << 20
+SAMPLE = 1 << 17  # bytes or characters
+MAX_LINE = 1_000_000
 # What accounting programs write. Among all that chardet knows, a short file is often taken for a rare one.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp850", "mac-roman"),
@@ -56,10 +58,10 @@ class DelimitedBook:
         csv.field_size_limit(MAX_CELL_LENGTH)
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
-                sample = file.read(SAMPLE // 8)
+                sample = file.read(SAMPLE)
                 file.seek(0)
                 file.read(sample.startswith("\ufeff"))
-                lines = csv.reader(file, delimiter=_separator(sample), strict=True)
+                lines = csv.reader(_lines(file, title), delimiter=_separator(sample), strict=True)
                 return [Grid(self.path.stem, columns_of(lines, title), file=self.name) for _ in names]
         except (UnicodeError, LookupError) as error:
             raise Refusal(
@@ -72,12 +74,19 @@ class DelimitedBook:
             ) from error
 
 
+def _lines(file: TextIO, title: str) -> Iterator[str]:
+    while line := file.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise Refusal(f"{title} has a line past the limit of {MAX_LINE:,} characters, so it is no ledger.")
+        yield line
+
+
 def _telling_bytes(path: Path) -> bytes:
     """The first stretch of the file that is not plain ASCII, since a ledger's first accent can come late."""
     with path.open("rb") as file:
-        first = block = file.read(SAMPLE // 8) + file.readline(SAMPLE)
+        first = block = file.read(SAMPLE) + file.readline(SAMPLE)
         while block and block.isascii():
-            block = file.read(SAMPLE // 8) + file.readline(SAMPLE)
+            block = file.read(SAMPLE) + file.readline(SAMPLE)
     return block or first
 
 

@@ -20,7 +20,7 @@ from fpa_xl.books.xlsx.refs import reference
 from fpa_xl.engine.column import Column
 from fpa_xl.errors import Refusal
 from fpa_xl.report.sheet import Change
-from fpa_xl.tables.grid import MAX_SHEET_CELLS, Area, Grid, columns_of, require_size
+from fpa_xl.tables.grid import MAX_SHEET_CELLS, Area, Grid, columns_of, require_size, too_many_cells
 
 CELLS_PER_CALL = 250_000  # more risks a time-out on a Mac, and the memory of a 32-bit Excel
 MAC_SANDBOX = "Library/Containers/com.microsoft.Excel/Data"
@@ -79,10 +79,7 @@ class LiveBook:
     def _grid(self, name: str) -> Grid:
         layout = self._layout(name)
         if layout.height * layout.width > MAX_SHEET_CELLS:
-            raise Refusal(
-                f'Sheet "{name}" spans more than the limit of {MAX_SHEET_CELLS:,} cells. '
-                "Clear any stray cells far from the table, or audit it as a CSV file."
-            )
+            raise too_many_cells(name)
         require_size(f'Sheet "{name}"', layout.height, layout.width)
         columns: list[Column] = []
         for has_errors, run in groupby(range(layout.width), layout.errors.__contains__):

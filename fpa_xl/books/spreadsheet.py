@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 
 from fpa_xl.engine.column import BadCell, Cell, Column
 from fpa_xl.errors import Refusal
-from fpa_xl.tables.grid import Area, Grid, columns_of
+from fpa_xl.tables.grid import Area, Grid, columns_of, too_many_cells
 
 ENCRYPTED = '"{}" is encrypted. Remove its password in Excel, or open it there and use the ribbon.'
 DAMAGED = '"{}" is damaged, or is not the kind of file that its name says ({}). Open it in Excel and save it again.'
@@ -34,7 +34,10 @@ class SpreadsheetBook:
 
     def _grid(self, name: str) -> Grid:
         with self._reader() as reader:
-            sheet = reader.get_sheet_by_name(name, load_merged_cells=self.has_merges)
+            try:
+                sheet = reader.get_sheet_by_name(name, load_merged_cells=self.has_merges)
+            except CalamineError as error:
+                raise too_many_cells(name) if "Cell limit" in str(error) else error from None
         if sheet.start is None:
             return Grid(name, [])
         merged = [Area(*first, *last) for first, last in sheet.merged_cell_ranges] if self.has_merges else []

@@ -20,6 +20,7 @@ from fpa_xl.errors import Refusal
 
 SUGGESTIONS = 3
 FOLDS = 3
+CHANGED_RISK = 0.1  # a floor: rows that moved together vouch for each other, which would put their risk near 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +64,12 @@ def audit(history: History, model: Model, ledger: Ledger) -> Audit:
     del features
     assessment = assess(population)
     finding = facts.findings(assessment.likely, facts.changed_practice & (not own))
+    estimate = np.where(finding == f.CHANGED, np.maximum(assessment.risk, CHANGED_RISK), assessment.risk)
     # What the user has laid down is not a matter of chance.
     risk = np.select(
         [finding <= f.UNCODED, finding == f.BREAKS_RULE, facts.allowed[facts.situation]],
         [np.nan, 1, 0],
-        assessment.risk,
+        estimate,
     )
     advised = np.flatnonzero((finding != f.AGREES) & (finding != f.UNREADABLE))
     allowed = np.array([not is_empty(label) and not model.policy.is_retired(label) for label in period.accounts.labels])
@@ -77,7 +79,7 @@ def audit(history: History, model: Model, ledger: Ledger) -> Audit:
     best = np.full(len(ledger), -1, np.int32)
     best[advised] = suggestions[:, 0]
     judgement = f.Judgement(facts, finding, reasons(facts, finding, best), risk)
-    judgement = replace(judgement, reason=_with_partial_matches(judgement, population))
+    judgement = replace(judgement, reason=_with_partial_matches(judgement, population, best))
     return Audit(history, judgement, advised, suggestions, confidence, partner, assessment.calibration)
 
 
@@ -132,7 +134,7 @@ def _vouchers(ledgers: list[Ledger]) -> Array:
     return np.concatenate(parts)
 
 
-def _with_partial_matches(judgement: f.Judgement, population: Population) -> Column:
+def _with_partial_matches(judgement: f.Judgement, population: Population, best: Array) -> Column:
     facts = judgement.facts
     condemned = (facts.total > f.THIN_ROWS) & (facts.in_usual >= 0.7 * facts.total) & (facts.usual != facts.booked)
     rows = np.flatnonzero((judgement.finding == f.LIKELY) & ~condemned[facts.situation])
@@ -141,6 +143,9 @@ def _with_partial_matches(judgement: f.Judgement, population: Population) -> Col
     headings = [facts.model.features[n] for n in canonical_order(facts.model.columns)] + sorted(judgement.ledger.texts)
     accounts = [text_of(label) for label in judgement.accounts.labels]
     sentences = against(population, rows + len(population.account) - len(judgement.ledger), headings, accounts)
-    return judgement.reason.put(
-        rows, Column.of(new or judgement.reason[row] for new, row in zip(sentences, rows.tolist()))
-    )
+    for n, row in enumerate(rows.tolist()):
+        if not sentences[n]:
+            sentences[n] = judgement.reason[row]
+        elif not facts.total[facts.situation[row]] and best[row] >= 0:
+            sentences[n] += f" The prediction is a guess; the best suggestion is {accounts[best[row]]}."
+    return judgement.reason.put(rows, Column.of(sentences))

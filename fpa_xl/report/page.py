@@ -67,7 +67,7 @@ def fitted(field: Field, limit: float = 60) -> float:
     else:
         longest = sorted((v if type(v) is str else text_of(plain(v)) for v in values), key=len)[-20:]
         content = max(map(length, longest), default=0)
-    return round(min(limit, max(content + 2.5, length(field.heading) + 3)), 1)
+    return round(min(limit, max(content + 2.5, length(field.heading) + 4.5)), 1)
 
 
 def link(sheet: str, row: str, label: str) -> Formula:
@@ -98,6 +98,7 @@ class Page:
         self.sheet = Sheet(name, widths=dict(enumerate(widths)), landscape=landscape)
         self.right = len(widths) - 1  # of running text
         self.row = 0
+        self.sections: dict[str, int] = {}  # their rows
 
     def put(self, cell: Cell, style: str, column: int = 0) -> None:
         self.sheet.blocks.append(Block(self.row, column, [Column.listed([cell])], [style]))
@@ -117,6 +118,7 @@ class Page:
     def section(self, title: str, note: str = "") -> None:
         self.row += 1
         self.put(title, "section")
+        self.sections[title] = self.row
         self.sheet.heights[self.row] = 20
         self.row += 1
         if note:
@@ -130,20 +132,20 @@ class Page:
         height = LINE * scale * _lines(text, room / scale)
         self.sheet.heights[row] = max(self.sheet.heights.get(row, 0), height)
 
-    def table(self, fields: Sequence[Field], *totals: Sequence[Cell]) -> Area:
+    def table(self, fields: Sequence[Field], *totals: Sequence[Cell], filtered: bool = False) -> Area:
         """Returns the area of the lines, without headings and totals."""
         size, styles, headings = len(fields[0].column), [], []
         columns: list[Column] = []
         for field in fields:
-            left, kind = (
-                len(columns),
-                "input" if field.style.startswith("input") else "right" if field.style in NUMERIC else "",
-            )
+            left = len(columns)
+            # A filter's button would cover the end of a heading that is set to the right.
+            right = field.style in NUMERIC and not filtered
+            heading = "heading input" if field.style.startswith("input") else "heading right" if right else "heading"
             if field.width is not None or left not in self.sheet.widths:
                 self.sheet.widths[left] = fitted(field) if field.width is None else field.width
             columns += [field.column, *[Column.constant("", size)] * (field.span - 1)]
             styles += [field.style] * field.span
-            headings += [Styled(text, f"heading {kind}".strip()) for text in (field.heading, *[""] * (field.span - 1))]
+            headings += [Styled(text, heading) for text in (field.heading, *[""] * (field.span - 1))]
             if self.sheet.widths[left]:
                 self._span(self.row, left, left + field.span - 1, field.heading)
             for line, cell in enumerate(field.column.cells() if field.span > 1 else ()):
@@ -154,6 +156,8 @@ class Page:
         self.sheet.blocks.append(Block(self.row, 0, columns, styles))
         self._fit_rows(fields, size)
         self.row += size
+        if filtered:
+            self.sheet.filter = Area(area.top - 1, 0, area.bottom, area.right)
         for total in totals:
             self._line(
                 [*total, *[""] * (len(styles) - len(total))],

@@ -23,7 +23,6 @@ from fpa_xl.state.lines import StoredTable
 from fpa_xl.state.marker import RECORD, marker
 from fpa_xl.state.recipe import as_options
 from fpa_xl.state.settings import Settings
-from fpa_xl.tables.grid import Area
 
 SIGNED = ("Prepared by", "Reviewed by", "Remarks")
 STYLES = {"Time": "time", "Seed": "row", **dict.fromkeys(SIGNED, "input")}
@@ -96,6 +95,6 @@ def record_sheet(result: Result, settings: Settings, sources: Sequence[str], bef
         style = STYLES.get(heading, "wrapped" if heading in line else "input")
         fields.append(Field(heading, cells, style, 20 if heading in SIGNED else WIDTHS.get(heading)))
     page = Page(RECORD, landscape=True)
-    area = page.table(fields)
-    page.sheet.frozen, page.sheet.filter = (1, 1), Area(0, 0, area.bottom, area.right)
+    page.table(fields, filtered=True)
+    page.sheet.frozen = (1, 1)
     return page.finished(marker(RECORD))

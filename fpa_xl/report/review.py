@@ -1,12 +1,13 @@
 """FPA Review: a line for each flagged row, best case first, with room for the verdict."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fpa_xl.engine import identity
-from fpa_xl.engine.audit import SUGGESTIONS
-from fpa_xl.engine.column import Array, Column
+from fpa_xl.engine.audit import SUGGESTIONS, Audit
+from fpa_xl.engine.column import Array, Cell, Column
 from fpa_xl.engine.keys import is_empty
 from fpa_xl.engine.review import Worklist
 from fpa_xl.engine.verdicts import ALWAYS, SCOPES, VERDICTS, WHOLE_CASE
@@ -19,9 +20,10 @@ from fpa_xl.report.wording import Wording, own_path
 from fpa_xl.state.marker import REVIEW, marker, sheet_name
 from fpa_xl.state.recipe import recipe
 from fpa_xl.state.review import HEADINGS, TYPED
-from fpa_xl.tables.grid import Area, letters
+from fpa_xl.tables.grid import letters
 
-TYPED_WIDTHS = {"VERDICT": 21, "SCOPE": 13, "CORRECT_ACCOUNT": 23, "NOTE": 30, "REVIEWER": 16, "REVIEW_DATE": 17}
+NARROW = 28
+TYPED_WIDTHS = {"VERDICT": 21, "SCOPE": 13, "CORRECT_ACCOUNT": 24, "NOTE": 30, "REVIEWER": 16, "REVIEW_DATE": 17}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool)
     def of_lines(column: Column, then: Column | None = None) -> Column:
         return Column.join([column, Column.constant("", len(work.kept)) if then is None else then.take(work.kept)])
 
-    def said(cells: dict[int, object]) -> Column:
+    def said(cells: Mapping[int, Cell]) -> Column:
         return Column.constant("", len(work.rows)).put(np.array(list(cells), int), Column.listed(list(cells.values())))
 
     def typed(heading: str) -> Field:
@@ -60,24 +62,28 @@ def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool)
         now["FINDING"].map(lambda name: Styled(name, tone(name) or "text")), before.finding if before else None
     )
     small = np.flatnonzero(np.append(False, work.cases.small)[work.case]).tolist()
-    status = said({**dict.fromkeys(small, "under materiality"), **work.status})
-    leading = [
-        lines.content[name] for name in (identity.ID, identity.AMOUNT, result.roles.currency) if name in lines.content
-    ]
+    paired = np.flatnonzero(result.audit.partner[work.current] >= 0).tolist()
+    status = said(dict.fromkeys(small, "under materiality") | dict.fromkeys(paired, "reversed") | dict(work.status))
+    model = result.audit.model
+    telling = model.features[int(model.known.argmax())]  # the one with the most values, such as the supplier
+    first = dict.fromkeys((identity.ID, identity.AMOUNT, result.roles.currency, telling))
+    leading = [lines.content[name] for name in first if name in lines.content]
+    advice = [replace(field, cells=of_lines(field.column)) for field in _advice(result.audit, work.current)]
     fields = [
         Field("CASE", Column.of_array(work.case).map(lambda case: case or ""), "row"),
         lines.row,
         *([lines.links(ledger.name, 1)] if linked else []),
         Field("FINDING", finding),
         Field("RISK", of_lines(now["RISK"]), "chance"),
-        *leading,
-        lines.booked,
-        Field("PREDICTED_ACCOUNT", of_lines(now["PREDICTED_ACCOUNT"], before.predicted if before else None)),
-        Field("REASON", of_lines(now["REASON"]), "wrapped", 58),
+        *map(_narrow, leading),
+        _narrow(lines.booked),
+        _narrow(Field("PREDICTED_ACCOUNT", of_lines(now["PREDICTED_ACCOUNT"], before.predicted if before else None))),
+        Field("REASON", of_lines(now["REASON"]), "wrapped", 54),
         *map(typed, ("VERDICT", "SCOPE", "CORRECT_ACCOUNT", "NOTE")),
         Field("STATUS", status),
-        *(field for field in lines.content.values() if field.heading not in [first.heading for first in leading]),
-        *(replace(field, cells=of_lines(field.column)) for field in _evidence(result, work.current, wording)),
+        *advice,
+        *(field for name, field in lines.content.items() if name not in first),
+        *(replace(field, cells=of_lines(field.column)) for field in _evidence(result.audit, work.current, wording)),
         *map(typed, ("REVIEWER", "REVIEW_DATE", "EARLIER_VERDICT")),
         *(
             Field(
@@ -101,24 +107,33 @@ def review_sheet(result: Result, work: Worklist, wording: Wording, linked: bool)
         Field(facts, lines.keys, "text", 0),
     ]
     page = Page(sheet_name(REVIEW, ledger.name), landscape=True)
-    area = page.table(fields)
+    area = page.table(fields, filtered=True)
     if len(work.rows):
         hint = "This row (also when empty), Whole case, or Always, which makes an own rule in FPA Settings."
         page.sheet.choices += [
             Choice(column_of(area, headings.index("VERDICT")), VERDICTS),
             Choice(column_of(area, headings.index("SCOPE")), SCOPES, hint),
         ]
-    page.sheet.frozen, page.sheet.filter = (1, 2), Area(0, 0, max(area.bottom, 0), area.right)
+    page.sheet.frozen = (1, 2)
     labels = ["(no account)" if is_empty(accounts.labels[code]) else accounts.labels[code] for code in used.tolist()]
     return ReviewSheet(page.finished(printed_right=headings.index("STATUS")), headings, labels, numbers)
 
 
-def _evidence(result: Result, rows: Array, wording: Wording) -> list[Field]:
-    audit = result.audit
-    facts, fields = audit.judgement.facts, []
+def _narrow(field: Field) -> Field:
+    """Long names wrap, so that VERDICT stays on the first screen."""
+    return replace(field, style="wrapped", width=NARROW) if field.style == "text" and fitted(field) > NARROW else field
+
+
+def _advice(audit: Audit, rows: Array) -> list[Field]:
+    fields = []
     for place in range(SUGGESTIONS):
         account, confidence = audit.suggested(rows, place)
         fields += [Field(f"SUGGESTION_{place + 1}", account), Field(f"CONFIDENCE_{place + 1}", confidence, "chance")]
+    return fields
+
+
+def _evidence(audit: Audit, rows: Array, wording: Wording) -> list[Field]:
+    facts = audit.judgement.facts
     at, partner, rules = facts.situation[rows], audit.partner[rows], audit.model.policy.rules
     rule = np.where(facts.own_rule[at] >= 0, -1 - facts.own_rule[at], facts.tree_rule[at])
     reversal = Column.of_array(np.where(partner >= 0, audit.judgement.ledger.rows[partner] + 1, 0))
@@ -128,8 +143,8 @@ def _evidence(result: Result, rows: Array, wording: Wording) -> list[Field]:
             "DECISION_PATH", Column.of_array(rule).map(lambda n: wording.path(n) if n >= 0 else own_path(rules, -1 - n))
         ),
     ]
-    fields.append(Field("REVERSED_BY_ROW", reversal.map(lambda row: row or ""), "row"))
-    return fields + [replace(field, width=fitted(field, WIDEST)) for field in long]
+    paired = Field("REVERSED_BY_ROW", reversal.map(lambda row: row or ""), "row")
+    return [paired, *(replace(field, width=fitted(field, WIDEST)) for field in long)]
 
 
 def _lines_decided(headings: list[str], decided: Array) -> Column:

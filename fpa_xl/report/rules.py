@@ -23,21 +23,17 @@ def model_sheet(model: Model) -> Sheet:
 
 
 def rules_sheet(model: Model, wording: Wording, history: History, audit: Audit | None, run: Run) -> Sheet:
-    page = Page(RULES, [9, 90, max(44, fitted(Field("", model.accounts.labels), 60)), 13, 14], landscape=True)
+    page = Page(RULES, [9, 90, max(50, fitted(Field("", model.accounts.labels), 60)), 13, 14], landscape=True)
     page.title("Coding rules")
     page.text(f"Learned from {counted(int(model.precedent.count.sum()), 'row')} of {model.source} on {run}.", "note")
     contents, page.row = page.row, page.row + 2 + bool(audit)
-    starts = {}
-    starts[counted(len(model.precedent.unclear()), "unclear rule")] = page.row
-    _unclear(page, model, wording)
+    sizes = [counted(_unclear(page, model, wording), "unclear rule")]
     if audit:
-        start, found = page.row, _lone(page, history, wording, audit)
-        starts[counted(found, "lone row") + " in the history"] = start
-    starts[counted(len(model.tree), "rule")] = page.row
+        sizes.append(f"{counted(_lone(page, history, wording, audit), 'lone row')} in the history")
     _rules(page, model, wording)
     page.row = contents
-    for label, row in starts.items():
-        page.text(link(RULES, str(row + 2), label), "link line")
+    for label, row in zip([*sizes, counted(len(model.tree), "rule")], page.sections.values()):
+        page.text(link(RULES, str(row + 1), label), "link line")
     return page.finished(marker(RULES))
 
 
@@ -45,14 +41,14 @@ def _listed(total: int) -> str:
     return f" The first {LISTED:,} are listed." if total > LISTED else "" if total else " There are none."
 
 
-def _unclear(page: Page, model: Model, wording: Wording) -> None:
-    found = model.precedent.unclear()
+def _unclear(page: Page, model: Model, wording: Wording) -> int:
+    every = model.precedent.unclear()
     page.section(
         "Unclear rules",
         "The history booked each of these businesses to more than one account. Where the columns tell the whole story, "
-        f"that is a gap in the coding rules: decide, and write an own rule in FPA Settings.{_listed(len(found))}",
+        f"that is a gap in the coding rules: decide, and write an own rule in FPA Settings.{_listed(len(every))}",
     )
-    if len(found := found[:LISTED]):
+    if len(found := every[:LISTED]):
         totals = model.precedent.totals[found]
         page.table(
             [
@@ -63,6 +59,7 @@ def _unclear(page: Page, model: Model, wording: Wording) -> None:
                 Field("In its usual account", (model.precedent.ranked(found, 0)[1] / totals).tolist(), "chance"),
             ]
         )
+    return len(every)
 
 
 def _lone(page: Page, history: History, wording: Wording, audit: Audit) -> int:

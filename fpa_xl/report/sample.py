@@ -12,7 +12,6 @@ from fpa_xl.report.sheet import Choice, Formula, Sheet
 from fpa_xl.state.lines import BOOKED, ROW, StoredTable
 from fpa_xl.state.marker import SAMPLE, marker, sheet_name
 from fpa_xl.state.review import spelled
-from fpa_xl.tables.grid import Area
 from fpa_xl.tables.roles import Roles
 
 RESULTS = RIGHT, WRONG = "Right", "Wrong"
@@ -58,9 +57,9 @@ def sample_sheet(
     )
     page.text(_bound(cells["RESULT"][: len(drawn)]), "headline")
     page.row += 1
-    area = page.table(fields)
+    area = page.table(fields, filtered=True)
     page.sheet.choices.append(Choice(column_of(area, 3), RESULTS))
-    page.sheet.frozen, page.sheet.filter = (area.top, 0), Area(area.top - 1, 0, area.bottom, area.right)
+    page.sheet.frozen = (area.top, 0)
     return page.finished(printed_right=area.right - 1)
 
 

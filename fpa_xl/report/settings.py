@@ -170,5 +170,7 @@ def _own_rules(
         _inputs("ROWS DECIDED", decided, "count"),
         _inputs("REMARK", [remarks.get(place, "") for place in range(len(rules))], "wrapped"),
     ]
+    for at, one in enumerate(fields):  # room for what is yet to be typed
+        page.sheet.widths.setdefault(at, 44 if one is fields[-1] else max(16, fitted(one, 30)))
     area = page.table(fields)
     page.sheet.choices.append(Choice(column_of(area, len(headings) + 2), (s.ALWAYS_THIS, s.ALSO_RIGHT)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from fpa_xl.engine import findings as f
 from fpa_xl.engine.cases import money
+from fpa_xl.engine.column import Cell
 from fpa_xl.engine.review import Worklist
 from fpa_xl.engine.verdicts import VERDICTS
 from fpa_xl.report import method, tie_out
@@ -35,7 +36,7 @@ def summary_sheet(result: Result, work: Worklist, review: ReviewSheet, rest_are_
     name = judgement.ledger.name
     first = max(30, fitted(Field("", [*judgement.accounts.labels, *result.roles.features]), 48))
     largest = np.nansum(np.abs(result.parsed.amount))
-    page = Page(sheet_name(SUMMARY, name), [first, 13, 13, max(15, len(f"{largest:,.2f}") + 3), 15, 15, 15, 15])
+    page = Page(sheet_name(SUMMARY, name), [first, 13, 14, max(15, len(f"{largest:,.2f}") + 3), 15, 15, 15, 16])
     page.title(f"Audit of {name}")
     against = "its own other rows" if audit.is_own_history else audit.history.name
     page.text(f"Audited against {against} on {result.run}.", "note")
@@ -56,18 +57,24 @@ def summary_sheet(result: Result, work: Worklist, review: ReviewSheet, rest_are_
             f"{counted(int(work.cases.small.sum()), 'case')} of {counted(len(rows), 'row')} fall under the "
             f"materiality of {result.materiality:,.2f} and are ranked lower. Together they are worth {worth}."
         )
+    contents, page.row = page.row, page.row + 2
     _findings(page, judgement)
     if result.notes:
         page.section("Notes")
         for note in result.notes:
             page.text(note)
-    _review_results(page, work, review)
-    method.comparison(page, judgement)
     tie_out.totals(page, result)
+    method.comparison(page, judgement)
+    progress = _review_results(page, work, review)
     method.features(page, result)
     method.accounts(page, result)
     method.quality(page, result)
     tie_out.rows_set_aside(page, result.parsed)
+    page.row = contents
+    page.text(progress)
+    page.put("Further down:", "note")
+    for column, (title, row) in enumerate(list(page.sections.items())[1 + bool(result.notes) :], 1):
+        page.put(link(page.sheet.name, str(row + 1), title), "link line", column)
     return page.finished(marker(SUMMARY, sheet=name))
 
 
@@ -84,9 +91,10 @@ def _findings(page: Page, judgement: f.Judgement) -> None:
     page.table(fields, ["Total", len(judgement.ledger)])
 
 
-def _review_results(page: Page, work: Worklist, review: ReviewSheet) -> None:
+def _review_results(page: Page, work: Worklist, review: ReviewSheet) -> Cell:
+    """Returns a line on how far the review has come, which follows the typing too."""
     if not review.accounts:
-        return
+        return "No row is flagged."
     page.section("Review results", "These follow the verdicts as you type them on the review sheet.")
     size, decided = len(review.accounts), work.decided()
     lines = np.bincount(review.account + 1, minlength=size + 1)[1:]
@@ -116,3 +124,5 @@ def _review_results(page: Page, work: Worklist, review: ReviewSheet) -> None:
         for at, rows in enumerate([lines, *given, still_open], 1)
     ]
     page.table(fields, ["Total", *totals])
+    lead, tail = "Verdicts so far: ", f" of {counted(int(lines.sum()), 'flagged row')}."
+    return Formula(f'"{lead}"&SUM(C{last + 1}:E{last + 1})&"{tail}"', f"{lead}{given.sum()}{tail}")

@@ -62,6 +62,13 @@ def letters(column: int) -> str:
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
+def too_many_cells(sheet: str) -> Refusal:
+    return Refusal(
+        f'Sheet "{sheet}" spans more than the limit of {MAX_SHEET_CELLS:,} cells. '
+        "Clear any stray cells far from the table, or audit it as a CSV file."
+    )
+
+
 def require_size(title: str, rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise Refusal(f"{title} is past the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns. Split it.")

@@ -49,9 +49,10 @@ def test_parquet_keeps_its_types(files, tmp_path):
         (b'a,b\n1,"2\n3,4\n', "quotation mark is out of place"),
         (b"a,b\n1," + b"x" * 40_000, "32,767 characters"),
         (b"a," * 1200 + b"\n", "1,000 columns"),
+        (b"a," * 600_000, "1,000,000 characters"),
         (b"1,2\n3,4\n", "no row of headings"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_no_table_is_refused(files, tmp_path, content, message):
     (path := tmp_path / "ledger.csv").write_bytes(content)

@@ -278,8 +278,9 @@ def test_formatting_to_the_last_row_is_not_data_but_a_stray_cell_is(files, book)
     refused(files, rewrite(book(), LEDGER, far('<c r="ZZ1048576"><v>1</v></c>')), "limit of 40,000,000 cells")
 
 
-def test_a_workbook_that_unpacks_past_the_limit_is_refused(files, book, monkeypatch):
-    monkeypatch.setattr("fpa_xl.books.xlsx.book.MAX_UNPACKED", 1 << 20)
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED", "SMALL"])
+def test_a_workbook_that_unpacks_past_a_limit_is_refused(files, book, monkeypatch, limit):
+    monkeypatch.setattr(f"fpa_xl.books.xlsx.book.{limit}", 1 << 20)
     with zipfile.ZipFile(path := book(), "a", zipfile.ZIP_DEFLATED) as package:
         package.writestr("padding.bin", bytes(2 << 20))
     refused(files, path, "unpacks to more than the limit")

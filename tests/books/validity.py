@@ -1,7 +1,10 @@
 """What would make Excel repair a workbook."""
 
+import json
 import posixpath
 import re
+import shutil
+import subprocess
 import zipfile
 
 from lxml import etree
@@ -24,8 +27,11 @@ def rewrite(path, part, change):
 
 
 def faults(path, schema=True):
-    """The validator's findings, and the kinds that validators miss."""
+    """The validators' findings, and the kinds that validators miss."""
     found = [f"{e.part_uri}: {e.description}" for e in OpenXmlValidator().validate(path).errors] if schema else []
+    if schema and (program := shutil.which("ooxml-validator")):  # Microsoft's Open XML SDK, which CI installs
+        report = json.loads(subprocess.run([program, path], capture_output=True, text=True).stdout)
+        found += [f"{error.get('description')}" for error in report["errors"]]
     contents = parts(path)
     for name, xml in contents.items():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
@@ -57,9 +63,8 @@ def _sheet_faults(sheet):
     yield from (f"the number {v.text}" for v in sheet.iter("{*}v") if v.text in ("nan", "inf", "-inf"))
     yield from ("a formula is too long" for formula in sheet.iter("{*}f") if len(formula.text or "") > 8192)
     yield from ("a drop-down is too long" for source in sheet.iter("{*}formula1") if len(source.text) > 257)
-    spans = [
-        number for span in sheet.iterfind("{*}cols/{*}col") for number in range(int(span.get("min")), int(span.get("max")) + 1)
-    ]
+    widths = sheet.iterfind("{*}cols/{*}col")
+    spans = [number for span in widths for number in range(int(span.get("min")), int(span.get("max")) + 1)]
     if spans != sorted(set(spans)):
         yield "column widths overlap"
 

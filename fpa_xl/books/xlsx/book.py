@@ -25,9 +25,10 @@ from fpa_xl.books.xlsx.stream import Survey, survey
 from fpa_xl.engine.column import BadCell, Column
 from fpa_xl.errors import Refusal
 from fpa_xl.report.sheet import Change, Sheet
-from fpa_xl.tables.grid import MAX_SHEET_CELLS, Grid
+from fpa_xl.tables.grid import MAX_SHEET_CELLS, Grid, too_many_cells
 
 MAX_UNPACKED = 4 << 30
+MAX_RATIO, SMALL = 100, 100 << 20  # sheets pack about 10 to 1; a small workbook may pack as it likes
 UNCALCULATED = BadCell("a formula with no stored result")
 SELECTED = re.compile(rb'\stabSelected="(?:1|true)"')
 # What a person can add to a sheet of ours, and a new drawing of that sheet could not carry.
@@ -64,10 +65,7 @@ class XlsxBook:
     def read(self, names: Sequence[str]) -> list[Grid]:
         for name in names:
             if self._survey(name).cells > MAX_SHEET_CELLS:
-                raise Refusal(
-                    f'Sheet "{name}" spans more than the limit of {MAX_SHEET_CELLS:,} cells. '
-                    "Clear any stray cells far from the table, or save it as CSV."
-                )
+                raise too_many_cells(name)
         return [self._completed(grid) for grid in self.values.read(names)]
 
     def _survey(self, name: str) -> Survey:
@@ -163,7 +161,11 @@ def new_workbook(
 
 
 def require_unpackable(name: str, package: zipfile.ZipFile) -> None:
-    if sum(entry.file_size for entry in package.infolist()) > MAX_UNPACKED:
+    size = sum(entry.file_size for entry in package.infolist())
+    packed = sum(entry.compress_size for entry in package.infolist())
+    if size > max(MAX_RATIO * packed, SMALL):
+        raise Refusal(f'"{name}" unpacks to more than the limit of {MAX_RATIO} times its size, as no real ledger does.')
+    if size > MAX_UNPACKED:
         raise Refusal(f'"{name}" unpacks to more than the limit of {MAX_UNPACKED >> 30} GB. Save the ledger as CSV.')
 
 

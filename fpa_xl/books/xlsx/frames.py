@@ -11,6 +11,7 @@ from fpa_xl.report.sheet import Chart, Sheet
 from fpa_xl.report.styles import NAVY, STYLES
 from fpa_xl.tables.grid import Area
 
+PAGE_WIDTH = 420  # characters; more on one page would be too small to read
 PALETTE = "FPA palette"  # has a cell in each of our styles, in their order
 
 
@@ -57,7 +58,8 @@ def _draw_sheet(book: Any, sheet: Sheet) -> None:
             page.repeat_rows(sheet.frozen[0] - 1)
         page.set_paper(9)
         page.set_margins(0.4, 0.4, 0.5, 0.7)
-        page.fit_to_pages(1, 0)
+        width = sum(sheet.widths.get(column, 0) for column in range(sheet.printed.right + 1))
+        page.fit_to_pages(1 + int(width // PAGE_WIDTH), 0)
         page.set_footer("&L&A&RPage &P of &N")
     if sheet.landscape:
         page.set_landscape()

@@ -41,11 +41,19 @@ class Graft:
         self.drawn = Index(Package(draw(sheets)))
         self.strict = "purl.oclc.org" in index.root.tag
         self.pen = Pen(self._take_styles(), index.dates_from_1904)
-        # Our text is inline, so that the user's string table stays as it is; but validators expect there to be one.
-        if not self.package.linked(index.part, "sharedStrings") and STRINGS not in self.package:
-            empty = f'<sst xmlns="{etree.QName(index.root).namespace}" count="0" uniqueCount="0"/>'
-            self.package.put(STRINGS, [empty.encode()], STRINGS_TYPE)
-            self.package.link(index.part, f"{index.link_namespace}/sharedStrings", STRINGS)
+        self._require_strings()
+
+    def _require_strings(self) -> None:
+        """Our text is inline, so that the user's string table stays as it is; but validators expect one to exist."""
+        index, package = self.index, self.package
+        if not package.linked(index.part, "sharedStrings") and STRINGS not in package:
+            empty = f'<sst xmlns="{etree.QName(index.root).namespace}"/>'
+            package.put_tree(STRINGS, parse(empty.encode()), STRINGS_TYPE)
+            package.link(index.part, f"{index.link_namespace}/sharedStrings", STRINGS)
+        for part in package.linked(index.part, "sharedStrings"):
+            if package.size(part) < 1000 and not len(package.look(part)):
+                add(add(package.edit(part), "si"), "t")
+                package.edit(part).set("uniqueCount", "1")
 
     def add_sheets(self, active: str | None) -> None:
         for sheet in self.sheets:
@@ -68,7 +76,8 @@ class Graft:
         xml = self.drawn.package.zip.read(part)
         if self.strict:
             xml = USUAL_NAMESPACE.sub(rb"http://purl.oclc.org/ooxml/\1/", xml)
-            xml = re.sub(rb'(<c:(?:gapWidth|overlap|lblOffset) val="\d+)"', rb'\1%"', xml)
+            # Optional, and readers disagree on whether a strict file gives these with a percent sign.
+            xml = re.sub(rb"<c:(?:gapWidth|lblOffset) [^>]*>", b"", xml)
             xml = xml.replace(b"<left/><right/>", b"<start/><end/>")
         return xml
 

@@ -38,6 +38,9 @@ class RowEditor:
                     yield b'<%brow r="%d">%b%b' % (self.stream.prefix, number + 1, ours, end)
 
         for run in self.stream.rows():
+            if row > self.last_row and self._cell_end[0] not in run:
+                yield run  # mere formatting, which can go on for a million rows
+                continue
             out: list[bytes] = []
             for tag, cells in self.stream.split_rows(run):
                 previous, row = row, row_number(tag, row)

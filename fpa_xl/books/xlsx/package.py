@@ -61,6 +61,10 @@ class Package:
             part in self._trees or part in self._streams or (part.lower() in self._spelling and part not in self._gone)
         )
 
+    def size(self, part: str) -> int:
+        """Unpacked, as it was read; 0 for a new part."""
+        return self.zip.getinfo(part).file_size if part in self.zip.NameToInfo else 0
+
     def blocks(self, part: str) -> Iterator[bytes]:
         with self.zip.open(part) as file:
             while block := file.read(BLOCK):

@@ -10,6 +10,7 @@ from fpa_xl.books.xlsx.refs import area_of, column_number
 from fpa_xl.tables.grid import Area
 
 DATA = re.compile(rb"<((?:[\w.-]+:)?)sheetData\b[^>]*?(/?)>")
+LONGEST = 64 << 20  # bytes of one row, or of what comes before the first
 REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Z]*)(\d*)["']""")
 
 
@@ -20,7 +21,7 @@ class SheetStream:
         self._blocks = package.blocks(part)
         start = b""
         while not (match := DATA.search(start)):
-            if not (block := next(self._blocks, b"")):
+            if len(start) > LONGEST or not (block := next(self._blocks, b"")):
                 raise ValueError(f"{part} has no cells")
             start += block
         self.prefix, self._empty = match[1], bool(match[2])
@@ -34,7 +35,8 @@ class SheetStream:
         if self._empty:
             self.tail = self._start + b"".join(self._blocks)
             return
-        row_end, end, rest = b"</%brow>" % self.prefix, b"</%bsheetData>" % self.prefix, b""
+        row_start, row_end, end = (tag % self.prefix for tag in (b"<%brow ", b"</%brow>", b"</%bsheetData>"))
+        rest = b""
         for block in chain([self._start], self._blocks):
             rest += block
             cut = last + len(row_end) if (last := rest.rfind(row_end)) >= 0 else 0
@@ -42,8 +44,10 @@ class SheetStream:
                 self.tail = rest[stop + len(end) :] + b"".join(self._blocks)
                 yield rest[:stop]
                 return
+            cut = max(cut, rest.rfind(row_start, cut))  # rows that are only formatted close themselves
             yield rest[:cut]
-            rest = rest[cut:]
+            if len(rest := rest[cut:]) > LONGEST:
+                raise ValueError("a row has no end")
         raise ValueError("a sheet ends in the middle of its rows")
 
     def split_rows(self, run: bytes) -> Iterator[tuple[bytes, bytes]]:
