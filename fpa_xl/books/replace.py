@@ -18,7 +18,7 @@ def same_file(one: Path, other: Path | None) -> bool:
 
 def require_writable(path: Path) -> None:
     path = path.resolve()
-    for lock in (f"~${path.name}", f"~${path.name[2:]}", f".~lock.{path.name}#"):
+    for lock in (f"~${path.name}", f".~lock.{path.name}#"):
         if path.with_name(lock).exists():
             raise Refusal(
                 f'"{path.name}" is open in Excel or another program. Close it, or use the ribbon. '

@@ -49,7 +49,7 @@ class Period:
         business, size = group((codes for _, codes in coded), sort=True)
         first = first_rows(business, size)
         accounts, booked = model.accounts.extended(ledger.account, apart=True)
-        require_few_accounts(len(accounts) // 2)  # each period may have up to the limit
+        require_few_accounts(int(np.count_nonzero(np.bincount(booked))))
         booked = np.where(ledger.account.array(is_empty, bool), np.int32(-1), booked)
         businesses = np.column_stack([codes[first] for _, codes in coded]).astype(np.int32)
         return cls(ledger, [vocabulary for vocabulary, _ in coded], businesses, business, accounts, booked)

@@ -61,9 +61,9 @@ def is_empty(cell: Cell) -> bool:
 class Vocabulary:
     """The categories of one column, each with the spelling that is written back."""
 
-    def __init__(self, labels: Sequence[Cell]) -> None:
+    def __init__(self, labels: Sequence[Cell], first_keys: Sequence[str] = ()) -> None:
         self.labels = list(labels)
-        self.keys = [key_of(label) for label in labels]
+        self.keys = [*first_keys, *map(key_of, labels[len(first_keys) :])]
         self._codes = {key: code for code, key in enumerate(self.keys)}
 
     def __len__(self) -> int:
@@ -92,6 +92,9 @@ class Vocabulary:
                 code = self.by_bare_code.get(key.replace(".", ""), -1)
         return code
 
+    def plus(self, labels: Sequence[Cell]) -> "Vocabulary":
+        return Vocabulary([*self.labels, *labels], self.keys) if labels else self
+
     def codes(self, column: Column) -> Array:
         return column.array(self.code, np.int32)
 
@@ -118,9 +121,8 @@ class Vocabulary:
         new = sorted(spellings, key=lambda key: (bare(key), key))
         codes |= {key: code for code, key in enumerate(new, len(self))}
         labels = [_tidy(column.values[min(spellings[key])[3]]) for key in new]
-        return Vocabulary([*self.labels, *labels]), np.array(
-            [codes[key] for key in keys], narrow(len(self) + len(labels) + 1)
-        )[column.codes]
+        numbers = np.array([codes[key] for key in keys], narrow(len(self) + len(labels) + 1))
+        return self.plus(labels), numbers[column.codes]
 
 
 def _tidy(label: Cell) -> Cell:

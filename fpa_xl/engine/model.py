@@ -136,7 +136,7 @@ class Model:
 
 def _including(vocabulary: Vocabulary, cell: Cell) -> tuple[Vocabulary, int]:
     code = vocabulary.code(cell)
-    return (vocabulary, code) if code >= 0 else (Vocabulary([*vocabulary.labels, cell]), len(vocabulary))
+    return (vocabulary, code) if code >= 0 else (vocabulary.plus([cell]), len(vocabulary))
 
 
 def canonical_order(features: Sequence[Feature]) -> list[int]:

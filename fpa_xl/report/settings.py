@@ -142,6 +142,8 @@ def _own_rules(
     rules = settings.rules
     asked = [{heading_key(name): value for name, value in rule.conditions.items()} for rule in rules]
     headings = {heading_key(name): name for name in (*features, *(name for rule in rules for name in rule.conditions))}
+    # A feature may be called FROM or KIND too. Rules find their features whatever the letter case.
+    headings = {key: name.title() if name in s.RULE_HEADINGS else name for key, name in headings.items()}
     remarks = {place: f"Not applied: {why}." for place, why in model.unusable.items()} if model else {}
     for winner, loser in conflicts(model.own_rules) if model else ():
         remarks[loser.place] = (

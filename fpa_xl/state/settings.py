@@ -29,7 +29,8 @@ SECTIONS = GENERAL, COLUMNS, CHANGES, CLOSED, OWN_RULES = (
 )
 FIRST_HEADING = dict(zip(SECTIONS, ("Setting", "Column", "In column", "Closed account", "ACCOUNT")))
 CHOICE, ONLY, SAME_AS = "Your choice", "Only these values", "Same as"
-RULE_HEADINGS = FROM, KIND, AUTHOR, MADE, *_ = "FROM", "KIND", "AUTHOR", "MADE", "RULE", "ROWS DECIDED", "REMARK"
+FROM, KIND, AUTHOR, MADE = "FROM", "KIND", "AUTHOR", "MADE"
+RULE_HEADINGS = (FIRST_HEADING[OWN_RULES], FROM, KIND, AUTHOR, MADE, "RULE", "ROWS DECIDED", "REMARK")
 ALWAYS_THIS, ALSO_RIGHT = "always", "also right"
 EMPTY, THE_ACCOUNT = "(empty)", "(account)"
 
@@ -157,7 +158,7 @@ def _choice(name: str, line: _Line) -> Cell:
 
 def _own_rule(line: _Line) -> OwnRule | None:
     account = line[FIRST_HEADING[OWN_RULES]]
-    features = [heading for heading in line.columns if heading not in (FIRST_HEADING[OWN_RULES], *RULE_HEADINGS)]
+    features = [heading for heading in line.columns if heading not in RULE_HEADINGS]
     conditions = {heading: _value(line[heading]) for heading in features if line[heading] != ""}
     if account == "" and not conditions:
         return None

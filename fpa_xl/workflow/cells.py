@@ -36,7 +36,7 @@ class _Rows:
 
     def __init__(self, model: Model, rows: Cells, headings: Cells) -> None:
         self.model, cells = model, list(zip(*rows))
-        places = _places(model, cells, [*headings, rows[0]])
+        places = _places(model, cells, [*(row for row in headings if not all(map(is_empty, row))), rows[0]])
         self.features = [_numbers(Column.of(cells[places[c.name]]), c.edges is not None) for c in model.columns]
         self.day = np.full(len(rows), np.nan)
         if model.own_rules and model.date in places:
@@ -45,13 +45,9 @@ class _Rows:
             self.day = dates.array(lambda cell: day_of(cell, order), float)
         # These get no answer from the model: empty rows, the headings if the range includes them, and error values.
         self.skipped: dict[int, Cell] = {n: "" for n, row in enumerate(rows) if all(map(is_empty, row))}
-        first, key = self.features[0], _key(model.features[0])
-        self.skipped |= dict.fromkeys(
-            np.flatnonzero(
-                first.array(lambda cell: type(cell) is str and len(cell) < 2 * len(key) + 4 and _key(cell) == key, bool)
-            ).tolist(),
-            "",
-        )
+        at, key = places[model.features[0]], _key(model.features[0])
+        if type(rows[0][at]) is str and _key(rows[0][at]) == key:
+            self.skipped[0] = ""
         for column in self.features:
             if BadCell in map(type, column.values):
                 bad = column.array(lambda cell: isinstance(cell, BadCell), bool)
@@ -59,12 +55,8 @@ class _Rows:
 
     def judged(self, booked: Column) -> f.Judgement:
         ledger = Ledger.plain("", booked, dict(zip(self.model.features, self.features)))
-        return checking.check(
-            self.model,
-            replace(
-                ledger, day=self.day, problem=booked.map(lambda cell: str(cell) if isinstance(cell, BadCell) else "")
-            ),
-        )
+        problem = booked.map(lambda cell: str(cell) if isinstance(cell, BadCell) else "")
+        return checking.check(self.model, replace(ledger, day=self.day, problem=problem))
 
     def answer(self, columns: Sequence[Column]) -> Cells:
         rows = list(map(list, zip(*(column.cells() for column in columns))))
@@ -108,10 +100,20 @@ def _places(model: Model, cells: Sequence[Sequence[Cell]], headings: Cells) -> d
             return best
     elif len(cells) == len(model.layout) != len(wanted) and not any(map(meanings, model.layout)):
         return {name: at for at, name in enumerate(model.layout)}
-    elif len(cells) == len(wanted):
+    elif len(cells) == len(wanted) and (len(headings) == 1 or _has_known_value(model, cells, headings)):
         return {name: at for at, name in enumerate(model.features)}
     missing = ", ".join(name for name in model.features if name not in best)
     raise Refusal(f"The range needs these columns, under their headings or alone in this order: {missing}.")
+
+
+def _has_known_value(model: Model, cells: Sequence[Sequence[Cell]], above: Cells) -> bool:
+    """Columns under foreign headings, with no value that the model knows in its place, are the wrong ones."""
+    columns = [
+        Column.of(filter(lambda cell: not is_empty(cell), (*column, *top))) for column, top in zip(cells, zip(*above))
+    ]
+    return any(
+        (feature.vocabulary.codes(feature.categories(c)) >= 0).any() for feature, c in zip(model.columns, columns)
+    )
 
 
 def predict(model: Model, rows: Cells, headings: Cells) -> Cells:

@@ -78,23 +78,33 @@ def cells(path):
 
 
 def ribbon(source):
-    """LibreOffice and a VBA interpreter stand in for Excel, and their time is in these figures."""
+    """LibreOffice and a VBA interpreter stand in for Excel. Their time is not Excel's, so it is shown apart."""
     start = time.perf_counter()
     import fpa_xl.ribbon  # noqa: F401
 
-    start_up = time.perf_counter() - start
+    start_up, in_stand_in = time.perf_counter() - start, []
+    from tests.live import engine
     from tests.live.office import running_office
 
+    def clocked(call):
+        def run(*arguments):
+            start = time.perf_counter()
+            result = call(*arguments)
+            in_stand_in.append(time.perf_counter() - start)
+            return result
+
+        return run
+
+    engine.App.run, engine.Range.raw_value = clocked(engine.App.run), property(clocked(engine.Range.raw_value.fget))
     with tempfile.TemporaryDirectory() as folder, running_office(Path(folder)) as office:
         book = office.open(shutil.copy(source, Path(folder, "book.xlsx")))
-        book.sheets["2021"].activate()
-        timed("Train", lambda: office.click("train", book))
-        book.sheets["2021"].activate()
-        book.sheets["2021"].range("A2:A301").select()
-        timed("Check selection, 300 rows, with start-up", lambda: office.click("check", book))
-        SECONDS["Check selection, 300 rows, with start-up"] += start_up
-        for action in ("audit", "journal", "sample", "export_excel"):
-            timed(action.replace("_", " ").capitalize(), lambda: office.click(action, book))  # noqa: B023
+        for action in ("train", "check", "audit", "journal", "sample", "export_excel"):
+            book.sheets["2021"].activate()
+            book.sheets["2021"].range("A2:A301").select()
+            in_stand_in.clear()
+            took = timeit.timeit(lambda: office.click(action, book), number=1)  # noqa: B023
+            SECONDS[f"{action}, our Python with start-up"] = start_up + took - sum(in_stand_in)
+            SECONDS[f"{action}, the stand-in for Excel"] = sum(in_stand_in)
 
 
 if __name__ == "__main__":

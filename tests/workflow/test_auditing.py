@@ -205,6 +205,14 @@ def test_own_rules_have_dates_counts_and_named_conflicts(files, book):
     assert all(rule["AUTHOR"] and rule["MADE"] for rule in rules)
 
 
+def test_a_feature_may_have_the_heading_of_an_own_rules_column(files, book):
+    rows = [["FROM", "KIND", "Account"], *HISTORY[1:]]
+    files.audit(path := book(rows, rows))
+    add_setting(path, "ACCOUNT", {"ACCOUNT": "7000", "From": "Sales", "Kind": "Taxi"})
+    for _ in range(2):
+        assert files.audit(path)["findings"]["breaks own rule"] == 15
+
+
 def test_a_renamed_department_and_a_closed_account_apply_to_checks_at_once(files, book):
     history = [
         ["Department", "Account"],

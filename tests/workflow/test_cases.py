@@ -169,6 +169,14 @@ def test_a_new_department_is_never_shown_as_certain(front, book):
     assert functions.suggest(front.do(workflow.stored_model, path), [["Legal", "Taxi"]], [], 1)[0][1] < 0.99
 
 
+def test_a_cell_function_on_the_wrong_columns_says_so(files, book):
+    files.audit(path := book())
+    model = files.do(workflow.stored_model, path)
+    assert functions.predict(model, [["Sales", "Taxi"]], [["Abteilung", "Posten"]]) == [["6601"]]
+    with pytest.raises(Refusal, match="needs these columns.*Department, Item"):
+        functions.predict(model, [["red", "large"]], [["Colour", "Size"]])
+
+
 def test_a_users_own_reason_column_is_never_overwritten(front, book):
     path = book(HISTORY, [[*HEADER, "Reason"], *([*row, "mine"] for row in CURRENT[1:])])
     for _ in range(2):
