@@ -1,7 +1,6 @@
 """Choosing the kind of book for a file."""
 
 import io
-import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,6 @@ from fpa_xl.engine.column import Column
 from fpa_xl.errors import Refusal
 
 EDITABLE = (".xlsx", ".xlsm")
-ODS_ERROR = re.compile(rb'calcext:value-type="error"')
 
 
 def open_book(path: Path | str, encoding: str | None = None) -> Book:

@@ -100,19 +100,22 @@ def find(
         found = asking[row[asking] >= 0]
         fate[found], free[row[found]] = outcome, False
 
+    def in_place(old_keys: Array, new_keys: Array) -> tuple[Array, Array]:
+        """Keys that agree only where the row also stands where it stood."""
+        sides = (old_keys, lines.row), (new_keys, ledger.rows)
+        then, now = (combined([keys, rows.astype(np.uint64)], len(keys)) for keys, rows in sides)
+        return then, now
+
     old_exact, new_exact = old_booked + lines.rest, new_booked + new_rest
     # Of twins that have become fewer, the one that still stands where it stood is the one that stayed.
     thinned = _occurrences(old_exact, old_exact) > _occurrences(old_exact, new_exact)
-    pair(
-        combined([old_exact, lines.row.astype(np.uint64)], len(lines)),
-        combined([new_exact, ledger.rows.astype(np.uint64)], len(ledger)),
-        SAME,
-        thinned,
-    )
+    pair(*in_place(old_exact, new_exact), SAME, thinned)
     pair(old_exact, new_exact, SAME)
     # Had the row been deleted, a sibling that was always in the right account could pass for its correction.
     none_deleted = _occurrences(old_content, new_content) >= lines.alike
-    pair(old_content + lines.rest, new_content + new_rest, REBOOKED, none_deleted)
+    rebooked = old_content + lines.rest, new_content + new_rest
+    pair(*in_place(*rebooked), REBOOKED, none_deleted)
+    pair(*rebooked, REBOOKED, none_deleted)
     pair(old_booked, new_booked, SAME)
     pair(old_content, new_content, REBOOKED, none_deleted)
 
@@ -127,10 +130,7 @@ def find(
                 old_keys, new_keys = (combined(p[:edited] + p[edited + 1 :], len(p[0])) for p in (old, new))
                 # Rows that differ only in their id are as a rule two postings, unless one has taken the other's place.
                 if name == ID:
-                    old_keys, new_keys = (
-                        old_keys + lines.row.astype(np.uint64),
-                        new_keys + ledger.rows.astype(np.uint64),
-                    )
+                    old_keys, new_keys = in_place(old_keys, new_keys)
                 pair(old_keys, new_keys, CHANGED, asked & (_occurrences(old_keys, new_keys[free]) == 1))
     return row, fate
 

@@ -9,7 +9,7 @@ from fpa_xl.errors import Refusal
 from fpa_xl.report.page import Field, fitted
 from fpa_xl.report.sheet import AddedColumn, Additions, Styled
 from fpa_xl.tables.grid import MAX_COLUMNS
-from fpa_xl.tables.ours import OUR_COLUMNS, distinct_heading
+from fpa_xl.tables.ours import OUR_COLUMNS, distinct_heading, stem
 from fpa_xl.tables.parsing import Parsed
 from fpa_xl.tables.table import Table
 
@@ -66,9 +66,8 @@ def _toned(value: Cell, tone: str) -> Cell:
 def _headings(table: Table) -> dict[str, str]:
     cells = [text_of(cell).strip() for cell in table.grid.row(table.header)]
     theirs = [heading for at, heading in enumerate(cells) if at not in table.ours.values()]
-    return {
-        name: cells[table.ours[name]] if name in table.ours else distinct_heading(name, theirs) for name in OUR_COLUMNS
-    }
+    kept = {name: cells[at] for name, at in table.ours.items() if stem(cells[at]) == name}
+    return {name: kept.get(name) or distinct_heading(name, theirs) for name in OUR_COLUMNS}
 
 
 def _positions(table: Table) -> dict[str, int]:

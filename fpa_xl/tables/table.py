@@ -13,7 +13,7 @@ from fpa_xl.errors import Refusal
 from fpa_xl.tables.grid import Grid, letters, require_size
 from fpa_xl.tables.header import Header, find_header
 from fpa_xl.tables.headings import meanings
-from fpa_xl.tables.ours import our_columns
+from fpa_xl.tables.ours import marked_columns, unmarked_columns
 
 ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"})
 SECTION = re.compile(r"([^\d:：]{1,30})[:：]\s*(\S.*)", re.S)
@@ -73,9 +73,11 @@ class Table:
 def table_of(grid: Grid, named: Collection[str] = (), every_row: bool = False) -> Table:
     """With `every_row`, empty rows stay and none is set aside."""
     require_size(grid.title, grid.height, len(grid.columns))
-    has = [~column.array(is_empty, bool) for column in grid.columns]
-    header = find_header(grid, sum(has, np.zeros(grid.height, np.int16)), named)
-    ours = our_columns(grid, header.row, header.headings)
+    marked, blank = marked_columns(grid), Column.constant("", grid.height)
+    theirs = replace(grid, columns=[blank if at in marked.values() else c for at, c in enumerate(grid.columns)])
+    has = [~column.array(is_empty, bool) for column in theirs.columns]
+    header = find_header(theirs, sum(has, np.zeros(grid.height, np.int16)), named)
+    ours = unmarked_columns(grid, header.row) or marked
     below = [cells[header.row + 1 :] for cells in has]
     positions = _positions(header, below, set(ours.values()))
     filled = sum((below[at] for at in positions.values()), np.zeros(grid.height - header.row - 1, np.int16))

@@ -57,7 +57,8 @@ def without_totals(table: Table, amount: Array, described_by: Sequence[str], sta
     headings = np.append(-1, np.flatnonzero(~table.aside.array(is_empty, bool)))
     totals, remarks, last_total, kept, sums = [], [], -1, 0.0, [0.0]
     for row, descriptions, stamps in zip(*(array[is_short].tolist() for array in (candidates, described, stamped))):
-        cells = {name: cell for name in table.positions if not is_empty(cell := table.columns[name][row])}
+        line = table.grid.row(table.rows[row])  # as typed, since a section's name may have been filled in over a label
+        cells = {name: line[at] for name, at in table.positions.items() if not is_empty(line[at])}
         heading = headings[headings.searchsorted(row) - 1]
         if heading > last_total:
             sums.append(running[heading] + kept)

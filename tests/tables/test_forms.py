@@ -181,6 +181,15 @@ def test_merged_cells_speak_for_each_of_their_rows(front, book):
     assert (figures["mismatches"], figures["amount_total"]) == (1, TOTAL + 10 - rows[1][4] - rows[2][4])
 
 
+def test_groups_named_in_a_column_of_their_own(files, tmp_path):
+    rows = [["Account", "Name", "Memo", "Amount"]]
+    for account, name in (("6601 Travel", "Cab"), ("5001 Repair", "Fix")):
+        rows += [[account], *(["", name, "paid", 1.5 + n] for n in range(4)), [f"Total {account}", "", "", 12]]
+    figures = files.audit(write_csv(tmp_path / "report.csv", [*rows, ["TOTAL", "", "", 24]]), output=tmp_path / "o.csv")
+    assert (figures["rows"], figures["set_aside"], figures["amount_total"]) == (8, 5, 24)
+    assert read_csv(tmp_path / "o.csv")[-1]["PREDICTED_ACCOUNT"] == "5001 Repair"
+
+
 def test_a_supplier_called_total_is_a_posting(files, book):
     rows = [
         ["Supplier", "Amount", "Account"],

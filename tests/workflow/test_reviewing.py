@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from fpa_xl import workflow
 from tests.ledgers import (
     FULL_HEADER,
+    cells,
     column,
     edit,
     read_csv,
@@ -221,6 +222,35 @@ def test_added_columns_and_notes_survive_new_features_and_a_renamed_sheet(files,
     files.audit(reviewed, sheet="FY", train=["2020"], features=["Supplier"])
     assert [line["ROW"] for line in records(reviewed, "FPA Review FY") if line["Ticket"] == "T-1"] == [row]
     assert REVIEW not in sheet_names(reviewed)
+
+
+def test_a_corrected_row_is_not_taken_for_one_of_its_twins(files, book):
+    files.audit(path := book())
+    type_on(path, REVIEW, lambda line: True, VERDICT=RIGHT)
+    edit(path, lambda workbook: workbook["2021"].cell(10, 3, "6601"))
+    files.audit(path)
+    assert [(line["ROW"], line["STATUS"]) for line in records(path, REVIEW)] == [(10, "corrected to 6601")]
+
+
+def test_an_export_with_a_title_pasted_over_the_sheet_keeps_notes_and_our_columns(files, reviewed):
+    def paste(workbook):
+        for number, row in enumerate([["Ledger", *[None] * 5], [None] * 6, *year(2021, 90, wrong=[0, 3, 6, 1])], 1):
+            for at, value in enumerate(row, 1):
+                workbook["2021"].cell(number, at).value = value
+
+    type_on(reviewed, REVIEW, lambda line: line["ROW"] == 3, NOTE="mine")
+    edit(reviewed, paste)
+    for _ in range(2):
+        assert files.audit(reviewed)["columns"]["ignored"] == []
+        assert [line["ROW"] for line in records(reviewed, REVIEW) if line["NOTE"]] == [5]
+        assert cells(reviewed, "2021")[2] == [
+            *FULL_HEADER,
+            "PREDICTED_ACCOUNT",
+            "MISMATCH",
+            "FINDING",
+            "RISK",
+            "REASON",
+        ]
 
 
 def test_the_sample_is_seeded_keeps_its_results_and_bounds_the_error_rate(front, reviewed):
