@@ -47,7 +47,7 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     except PermissionError as error:
         raise Refusal(
-            f'"{path.name}" cannot be written: it is open in Excel, or you may not write to its folder.'
+            f'"{path.name}" is open in Excel, or you may not write to its folder. Close Excel and try again.'
         ) from error
     except OSError as error:
         raise Refusal(

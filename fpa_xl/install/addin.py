@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from fpa_xl.books.replace import replacing
 from fpa_xl.bundle import bundled
 from fpa_xl.errors import Refusal
 from fpa_xl.install import python
@@ -26,17 +27,8 @@ def build(path: Path) -> None:
 
 def write(path: Path, content: bytes) -> None:
     """All or nothing, since Excel would load half an add-in at every start."""
-    partial = path.with_name(path.name + ".part")
-    try:
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except PermissionError as error:
-        raise Refusal(f'"{path}" is in use or read-only. Close Excel, then try again.') from error
-    except OSError as error:
-        raise Refusal(f'"{path}" cannot be written: {error.strerror}. Check the folder, then try again.') from error
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def modules() -> dict[str, str]:

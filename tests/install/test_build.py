@@ -128,7 +128,9 @@ def test_the_current_folder_and_the_environment_cannot_choose_the_code(tmp_path,
     assert found.stdout.strip().endswith(b"__init__.py")
 
 
-@pytest.mark.parametrize(("name", "advice"), [("out.xlsx", "ends in .xlam"), ("missing/out.xlam", "Check the folder")])
+@pytest.mark.parametrize(
+    ("name", "advice"), [("out.xlsx", "ends in .xlam"), ("missing/out.xlam", "a folder that exists")]
+)
 def test_a_bad_target_is_refused(tmp_path, name, advice):
     with pytest.raises(Refusal, match=advice):
         build(tmp_path / name)
