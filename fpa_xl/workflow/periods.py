@@ -39,8 +39,9 @@ def choose(
 ) -> tuple[str, list[str]]:
     """The audited sheet, and the guess at its history. `history` is None where the user has named none."""
     names = [name for name in stored.users_sheets() if name not in (history or ()) or name == sheet]
-    if not names:
+    if not names and len(history or ()) != 1:
         raise Refusal(f'"{stored.book.name}" has no other sheet to audit. Name one with --sheet.')
+    names = names or list(history or ())  # the only sheet, as its own history
     if len(names) == 1:
         return names[0], []
     years = year_named(names, sheet)

@@ -49,6 +49,11 @@ def gather(stored: Stored, request: Request, settings: s.Settings) -> Sources:
     own, files = _named_history(stored, request, settings)
     sheet, guess = periods.choose(stored, stored.ledger_behind(request.sheet), own if own or files else None, named)
     names = [name for name in dict.fromkeys(own if own or files else guess) if name != sheet]
+    if not (own or files or guess) and (lost := stored.last_history(sheet)):
+        raise Refusal(
+            f'"{sheet}" was audited against "{lost}", which is not in this workbook. Give it again with --train, or '
+            f'copy it into a sheet. To judge each row by the others instead, choose "{sheet}" as its own history.'
+        )
     current, *grids = stored.grids([sheet, *names])
     history, books = [(stored, grid) for grid in grids], [stored.book]
     for path in files:

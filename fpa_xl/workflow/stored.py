@@ -96,6 +96,12 @@ class Stored:
     def reviews(self) -> dict[str, Review]:
         return {ledger: review for ledger in self.review_sheets() if (review := self.review(ledger))}
 
+    def last_history(self, ledger: str) -> str:
+        """What a sheet was last audited against, if not itself."""
+        runs = self.table(RECORD)
+        against = dict(zip(runs["Sheet"].cells(), runs["History"].cells())).get(ledger, ledger) if runs else ledger
+        return "" if against == ledger else str(against)
+
     def holds_work(self, name: str) -> bool:
         """Whether a person has typed something on this sheet of ours."""
         found = self.ours(name)

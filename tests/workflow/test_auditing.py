@@ -269,6 +269,16 @@ def test_a_rerun_into_the_same_output_keeps_its_verdicts(files, tmp_path):
         files.audit(current, train=[str(history)], output=out)
 
 
+def test_a_sheet_does_not_quietly_become_its_own_history(files, tmp_path):
+    history, out = write_csv(tmp_path / "2020.csv", year(2020)), tmp_path / "out.xlsx"
+    files.audit(write_csv(tmp_path / "2021.csv", year(2021)), train=[str(history)], output=out)
+    with pytest.raises(Refusal, match='audited against "2020", which is not in this workbook'):
+        files.audit(out)
+    assert files.audit(out, train=[str(history)])["notes"] == []
+    for train in (["2021"], []):
+        assert "There is no history" in files.audit(out, sheet="2021", train=train)["notes"][0]
+
+
 def test_an_output_never_replaces_an_input_or_a_strangers_workbook(files, book, tmp_path):
     history, current = write_csv(tmp_path / "a.csv", HISTORY), write_csv(tmp_path / "b.csv", CURRENT)
     for output in (history, current):
