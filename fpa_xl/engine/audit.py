@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fpa_xl.engine import findings as f
 from fpa_xl.engine.column import Array, Column, narrow
 from fpa_xl.engine.history import History
+from fpa_xl.engine.identity import combined
 from fpa_xl.engine.keys import is_empty, key_of, text_of
 from fpa_xl.engine.ledger import Ledger
 from fpa_xl.engine.model import Model, Prediction, canonical_order
@@ -113,11 +113,9 @@ def _population(history: History, period: f.Period, features: list[Array], partn
     texts = [text.take(rows).map(key_of).merged() for text in texts]
     account = np.concatenate([history.account[learned], np.where(ledger.readable(), period.booked, np.int32(-1))])
     amount, day = (np.concatenate([getattr(one, name) for one in ledgers])[rows] for name in ("amount", "day"))
-    fingerprint = np.zeros(len(account), np.uint64)
-    for values in (*(column.codes for column in columns), account, amount, day):
-        fingerprint = pd.util.hash_array(
-            fingerprint + np.nan_to_num(values.astype(float) + 0.0, copy=False).view(np.uint64)
-        )
+    content = (*(column.codes for column in columns), account, amount, day)
+    bits = (np.nan_to_num(values.astype(float) + 0.0, copy=False).view(np.uint64) for values in content)
+    fingerprint = combined(bits, len(account))
     weight = np.concatenate([history.weight[learned], ledger.count * (partner < 0)])
     audited, accounts = np.arange(len(account)) >= len(business), len(period.accounts)
     vouchers = _vouchers(ledgers)[rows]
