@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from fpa_xl.books.files.results import write_file
 from fpa_xl.core.column import Cell
 from fpa_xl.core.days import date_of, day_number
 from fpa_xl.core.keys import Vocabulary, text_of
-from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.references import REFERENCE
 from fpa_xl.errors import Refusal
 from fpa_xl.exports.journal import FORMATS, ImportFormat, ImportWriter
@@ -25,7 +24,7 @@ from fpa_xl.reading.direction import chosen_direction
 from fpa_xl.reading.parsing import with_side
 from fpa_xl.review import identity
 from fpa_xl.review.journal import Journal, draft
-from fpa_xl.review.lines import ACCRUE, PREDICTION_RIGHT, Line
+from fpa_xl.review.lines import PREDICTION_RIGHT, Line
 from fpa_xl.review.proofs import ACCOUNT
 from fpa_xl.review.register import Register
 from fpa_xl.review.verdicts import objections
@@ -139,20 +138,16 @@ def _register(
     # With the answers in the roles, a row whose sign they turn is not taken for one that was edited.
     conventions = chosen_direction(roles, sign) if sign else roles.conventions
     roles = replace(roles, conventions=replace(conventions, positive=positive))
-
-    def followed(ledger: Ledger) -> Register:
-        if review.is_part:
-            ledger = ledger.take(~((ledger.day < review.span.first) | (ledger.day > review.span.last)))
-        period = period_of(ledger, roles, review.span if review.is_part else None)
-        found = register_of(period, contents, contents.settings.policy(roles.account), read_as=(roles, audited.reading))
-        return (found.turned() if sign or positive else found).followed()
-
-    register = followed(ledger)
-    if places := [line.row for line in register.lines if line.verdict in (PREDICTION_RIGHT, ACCRUE)]:
-        rows = register.period.ledger.rows[[place for place in places if place >= 0]]
-        sided = with_side(audited.parsed, audited.roles, sign, positive, rows)
-        if sign or positive:
-            register = followed(replace(ledger, amount=sided.amount))
+    sided = partial(with_side, audited.parsed, audited.roles, sign, positive)
+    if sign or positive:
+        ledger = replace(ledger, amount=sided(rows=np.zeros(0)).amount)
+    if review.is_part:
+        ledger = ledger.take(~((ledger.day < review.span.first) | (ledger.day > review.span.last)))
+    period = period_of(ledger, roles, review.span if review.is_part else None)
+    register = register_of(period, contents, contents.settings.policy(roles.account), read_as=(roles, audited.reading))
+    register = (register.turned() if sign or positive else register).followed()
+    if wrong := [line.row for line in register.lines if line.verdict == PREDICTION_RIGHT and line.row >= 0]:
+        sided(rows=ledger.rows[wrong])  # it asks, where the side of one of these is not known
     tables = contents.tables([ledger.name, *other_sheets(contents, ledger)], roles.used())
     sheets = postings_in(tables, audited.parsed.table, roles, audited.reading, notes)
     return register.proven(lambda: sheets, sees_history=False)

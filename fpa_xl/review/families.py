@@ -1,9 +1,10 @@
 """Real errors come in families: the rows that are most like one that is known to be wrong."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -138,8 +139,9 @@ def _relatives(judgement: Judgement, errors: list[KnownError], listed: Array, co
         rows = np.flatnonzero((judgement.booked == account) & ~confirmed)
         columns = _compared(judgement.ledger, rows) if len(rows) else {}
         for error in its_errors if columns else ():
-            alike = {name: column.likeness(error.cells.get(name)) for name, column in columns.items()}
-            weight = {name: column.weight(error.cells.get(name)) for name, column in columns.items()}
+            weight, alike = {}, {}
+            for name, column in columns.items():
+                weight[name], alike[name] = column.compare(error.cells.get(name))
             if identity.ID in alike and not alike[identity.ID].any():  # a voucher of one line is like no other
                 weight[identity.ID] = 0
             score = np.sum([weight[name] * alike[name] for name in columns], axis=0) / (sum(weight.values()) or 1)
@@ -174,53 +176,46 @@ def _family(score: Array, amount_gap: Array, listed: Array) -> Array:
     return family
 
 
-def _whole(cell: Cell) -> set[str]:
-    return {code_key(cell)}
+def _whole(cell: Cell) -> list[str]:
+    return [code_key(cell)]
 
 
-def _words(cell: Cell) -> set[str]:
-    return set(WORD.findall(key_of(cell)))
+def _voucher(cell: Cell) -> list[str]:
+    """As it is spelled, since it is only compared within one export."""
+    return [] if is_empty(cell) else [text_of(cell)]
+
+
+def _words(cell: Cell) -> list[str]:
+    return sorted(set(WORD.findall(key_of(cell))))
 
 
 class _Terms:
     """One column of an account's rows as TF-IDF vectors, in which a rare value or word counts for more."""
 
-    def __init__(self, column: Column, terms_of: Callable[[Cell], set[str]]) -> None:
-        from sklearn.feature_extraction import DictVectorizer  # slow to import, and needed only once an error is known
+    def __init__(self, column: Column, terms_of: Callable[[Cell], list[str]]) -> None:
+        self._column, self._terms_of = column, terms_of
+        by_value = list(map(terms_of, column.values))
+        terms = Column.of(chain.from_iterable(by_value))
+        self._number = {term: number for number, term in enumerate(terms.values)}
+        # The vectors are sparse. These three arrays have an entry for each term of each value.
+        self._value, self._term = np.arange(len(by_value)).repeat(list(map(len, by_value))), terms.codes
+        rows_with = np.bincount(self._term, column.counts()[self._value], len(terms.values) + 1)
+        # The inverse document frequency, with the known error counted among the rows. The last is an unknown term's.
+        self._rarity = np.log(1 + (len(column) + 1) / (rows_with + 1))
+        rarity = self._rarity[self._term]
+        self._share = rarity / np.sqrt(np.bincount(self._value, rarity**2))[self._value]
 
-        self._codes = column.codes
-        self._terms_of = terms_of
-        by_value = [terms_of(value) for value in column.values]
-        self._rows_with: Counter[str] = Counter()
-        for terms, rows in zip(by_value, column.counts().tolist()):
-            self._rows_with.update(dict.fromkeys(terms, rows))
-        self._vectorizer = DictVectorizer(sort=False)
-        self._vectors = self._vectorizer.fit_transform(map(self._vector, by_value))  # (values, terms)
-
-    def _rarity(self, term: str) -> float:
-        """The inverse document frequency, with the known error counted among the rows."""
-        return math.log(1 + (len(self._codes) + 1) / (self._rows_with[term] + 1))
-
-    def _vector(self, terms: set[str]) -> dict[str, float]:
-        rarity = {term: self._rarity(term) for term in sorted(terms)}
-        length = math.hypot(*rarity.values())
-        return {term: weight / length for term, weight in rarity.items()}
-
-    def weight(self, cell: Cell | None) -> float:
-        """How much agreeing with this cell says."""
-        return 0.0 if cell is None else max(map(self._rarity, self._terms_of(cell)), default=0.0)
-
-    def likeness(self, cell: Cell | None) -> Array:
-        """(rows,) the cosine of each row's cell with this one."""
-        (vector,) = self._vectorizer.transform(self._vector(set() if cell is None else self._terms_of(cell))).toarray()
-        cosine: Array = (self._vectors @ vector)[self._codes]
-        return cosine
+    def compare(self, cell: Cell | None) -> tuple[float, Array]:
+        """How much agreeing with this cell says, and (rows,) the cosine of each row's cell with it."""
+        terms = [] if cell is None else [self._number.get(term, -1) for term in self._terms_of(cell)]
+        rarity, vector = self._rarity[terms], np.zeros(len(self._rarity))
+        vector[terms] = rarity / math.hypot(*rarity)
+        cosine = np.bincount(self._value, self._share * vector[self._term], len(self._column.values))
+        return rarity.max(initial=0), cosine[self._column.codes]
 
 
 def _compared(ledger: Ledger, rows: Array) -> dict[str, _Terms]:
     features = {identity.feature_name(ledger, name): column for name, column in ledger.features.items()}
     columns = {name: _Terms(column.take(rows), _whole) for name, column in features.items()}
     columns |= {name: _Terms(column.take(rows), _words) for name, column in ledger.texts.items()}
-    return columns | (
-        {identity.ID: _Terms(ledger.id.take(rows), lambda cell: _whole(cell) - {""})} if ledger.id else {}
-    )
+    return columns | ({identity.ID: _Terms(ledger.id.take(rows), _voucher)} if ledger.id else {})

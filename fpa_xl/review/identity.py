@@ -134,15 +134,15 @@ def heading_of(feature_name: str) -> str:
 def recorded(ledger: Ledger, rows: Array) -> RecordedRows:
     """Lines for these rows, by which `find` will know them again."""
     columns = [*ledger.features.values(), *ledger.texts.values(), *([ledger.id] if ledger.id else [])]
-    same_content, _ = group(
-        [*(column.codes for column in columns), pd.factorize(ledger.amount)[0], pd.factorize(ledger.day)[0]]
-    )
+    amount = pd.factorize(ledger.amount)[0]
+    near = np.flatnonzero(np.isin(amount, amount[rows]))  # few rows have one of these amounts, as a rule
+    same_content, _ = group([*(one.codes[near] for one in columns), amount[near], pd.factorize(ledger.day[near])[0]])
     return RecordedRows(
         content=content(ledger, rows),
         booked=ledger.account.take(rows),
         row=ledger.rows[rows],
         rest=_rest(ledger, rows),
-        alike=np.bincount(same_content)[same_content[rows]],
+        alike=np.bincount(same_content)[same_content[near.searchsorted(rows)]],
     )
 
 

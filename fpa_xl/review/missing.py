@@ -172,8 +172,9 @@ def _overdue(bills: Bills, rhythm: Rhythm, first_day: float, due_by: float) -> I
     came_early = bills.amount[last] / usual >= EXTRA_BILL
     came_late = np.isfinite(bills.gap[last]) & (bills.amount.take(last + 1, mode="clip") / usual >= EXTRA_BILL)
     # Some bills pause at the same time each year, such as a school's in summer.
-    stamp = (bills.series << 32) + bills.month  # one number for a series and a month
-    paused = np.isin(stamp[last] - 12, stamp[is_broken], kind="sort")
+    stamp = (bills.series << 32) + bills.month  # one number for a series and a month, in rising order
+    year_before = stamp.searchsorted(stamp[last] - 12)
+    paused = (stamp[year_before] == stamp[last] - 12) & is_broken[year_before]
     is_missing = (latest_day <= due_by) & ~(came_early | came_late | paused | empty_cells(bills.party.take(last)))
     return zip(last[is_missing].tolist(), usual[is_missing].tolist(), due_day[is_missing].tolist())
 
@@ -213,8 +214,11 @@ def bill_lines(
     """A line for each, with what was typed on it before; and the typed lines of bills that are missing no longer."""
     typed_on = {line.basis.reference: line for line in known if line.is_touched}
     lines = []
+    expected: dict[MissingBill, Line] = {}
+    for ledger in {bill.ledger for bill in bills}:
+        expected |= _expected([bill for bill in bills if bill.ledger is ledger], replace(period, ledger=ledger))
     for bill in bills:
-        line = _expected(bill, period)
+        line = expected[bill]
         if before := typed_on.pop(line.basis.reference, None):
             line = line._replace(typed=before.typed, ruling=before.ruling, basis=before.basis)
             if before.verdict == ACCRUE:  # the amount that was accrued stands
@@ -223,13 +227,16 @@ def bill_lines(
     return lines, [line.having(has_lapsed=True) for line in typed_on.values()]
 
 
-def _expected(bill: MissingBill, period: ReviewedLedger) -> Line:
-    """The last such bill, with the date and the amount that are expected now. Its reference is that of its month."""
-    due = date_of(bill.due_day)
-    last = replace(period, ledger=bill.ledger.take(np.array([bill.row]))).recorded(np.zeros(1, int))
-    cells = {identity.DATE: due, identity.AMOUNT: round(bill.usual_amount, 2), identity.ID: ""}
-    content = {**last.content, **{name: Column.constant(cell, 1) for name, cell in cells.items()}}
-    telling = party_key(bill.party), bill.account, bill.ledger.currency[bill.row], f"{due:%Y-%m}"
-    own = reference(int(combined((hashes(Column.constant(cell, 1)) for cell in telling), 1)[0]))
-    recorded = replace(last, content=content, row=np.full(1, -1))
-    return Line(recorded, 0, MISSING_BILL, bill.account, "", MISSING_BILL.alert, bill.reason, own, basis=Basis(own))
+def _expected(bills: Sequence[MissingBill], source: ReviewedLedger) -> Iterator[tuple[MissingBill, Line]]:
+    """The last such bills, with the dates and the amounts that are expected now. A reference is that of its month."""
+    rows, due = np.array([bill.row for bill in bills]), [date_of(bill.due_day) for bill in bills]
+    last = source.recorded(rows)
+    amounts = [round(bill.usual_amount, 2) for bill in bills]
+    cells: dict[str, list[Cell]] = {identity.DATE: due, identity.AMOUNT: amounts, identity.ID: [""] * len(bills)}
+    content = {**last.content, **{name: Column.listed(some) for name, some in cells.items()}}
+    recorded = replace(last, content=content, row=np.full(len(bills), -1))
+    parties, months = Column.of(party_key(bill.party) for bill in bills), Column.of(f"{day:%Y-%m}" for day in due)
+    telling = parties, last.booked, source.ledger.currency.take(rows), months
+    for at, (bill, own) in enumerate(zip(bills, map(reference, combined(map(hashes, telling), len(bills)).tolist()))):
+        said = bill.account, "", MISSING_BILL.alert, bill.reason
+        yield bill, Line(recorded, at, MISSING_BILL, *said, case=own, basis=Basis(own))

@@ -9,13 +9,15 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from fpa_xl.core.column import Array, Cell, Column
+from fpa_xl.core.column import Array, Cell, Column, coder
+from fpa_xl.core.groups import group
 from fpa_xl.core.keys import bare, key_of, text_of
 from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.money import cents_of, sizes
@@ -111,13 +113,14 @@ class Posting:
         """With its currency."""
         return self.place[:2]
 
-    def names(self) -> set[str]:
-        """What might be a voucher's number in its texts: each word, and each two."""
-        words = [TOKEN.findall(text) for text in self.texts]
-        return {name for text in words for name in (*text, *map(" ".join, pairwise(text)))}
-
     def proving(self, kind: str, cents: int = 0) -> Proof:
         return Proof(kind, self.sheet, self.row, self.day, self.key, self.coding, cents)
+
+
+def _names(texts: Iterable[str]) -> set[str]:
+    """What might be a voucher's number in these texts: each word, and each two."""
+    names = (name for words in map(TOKEN.findall, texts) for name in (*words, *map(" ".join, pairwise(words))))
+    return {name for name in names if len(name) >= SHORTEST_VOUCHER}
 
 
 def search(
@@ -179,40 +182,55 @@ def _own_rows(errors: Sequence[Misposting], sheet: ReviewedLedger, own: str, pro
     return rows
 
 
+def _may_bear(ledger: Ledger, errors: Sequence[Misposting]) -> Array:
+    """(rows,) whether a posting passes a rough test for a reversal or a doubt, or might cancel one that does."""
+    numbers = coder()
+    account = ledger.account.array(lambda cell: numbers[code_key(cell)], np.int64)
+    booked = np.array([numbers[code_key(error.booked[ACCOUNT])] for error in errors])
+    right = [numbers[code_key(error.right.get(ACCOUNT, ""))] for error in errors]
+    amounts = np.array([error.line.amount for error in errors])
+    size, error_size = np.split(pd.factorize(sizes(np.append(ledger.amount, amounts)))[0], [len(ledger)])
+    in_account = size * len(numbers) + account  # one number for a size and an account
+    is_debit = ledger.amount > 0
+    against = np.where(is_debit, np.isin(account, booked[amounts < 0]), np.isin(account, booked[amounts > 0]))
+    against &= np.abs(ledger.amount) > 0
+
+    bears = np.isin(in_account, error_size * len(numbers) + booked)
+    vouchers = {key_of(error.line.cell(identity.ID)) for error in errors}
+    for column in (*ledger.features.values(), *ledger.texts.values()):
+        bears[against] |= column.take(against).array(lambda cell: bool(vouchers & _names([key_of(cell)])), bool)
+    # The two lines of a transfer to a right account share their day, and their size or their voucher.
+    arriving, day = np.isin(account, right), pd.factorize(ledger.day)[0]
+    for link in (size, ledger.vouchers()):
+        alike, _ = group([day, link])
+        leaves, arrives = 2 * alike + is_debit, 2 * alike + ~is_debit
+        bears |= (link >= 0) & against & np.isin(leaves, arrives[arriving])
+        bears |= (link >= 0) & arriving & np.isin(arrives, leaves[against])
+    return np.isin(in_account, in_account[bears])
+
+
 def _postings(ledger: Ledger, errors: Sequence[Misposting], own_rows: Iterable[int]) -> Iterator[Posting]:
-    """The few rows that could bear on an error: ours, those of its size, and those that go against its account."""
-
-    def in_accounts(accounts: Iterable[Cell]) -> Array:
-        keys = set(map(code_key, accounts))
-        return ledger.account.array(lambda cell: code_key(cell) in keys, bool)
-
+    """The few rows that could bear on an error, and those that carry a reference of ours."""
     searched = [*identity.headed_columns(ledger).values(), *([ledger.id] if ledger.id else [])]
     references = Column.constant("", len(ledger))
     for column in searched:
         if len(rows := np.flatnonzero(has_reference(column))):
             references = references.put(rows, column.take(rows).map(reference_in))
-    against = in_accounts(error.booked[ACCOUNT] for error in errors if error.line.amount > 0) & (ledger.amount < 0)
-    against |= in_accounts(error.booked[ACCOUNT] for error in errors if error.line.amount < 0) & (ledger.amount > 0)
-    size = sizes(ledger.amount)
-    voucher = ledger.vouchers()
-    near = np.isin(size, [*size[against], *(abs(error.line.amount) for error in errors)])
-    near |= (voucher >= 0) & np.isin(voucher, voucher[against])
-    near &= in_accounts(coding.get(ACCOUNT, "") for error in errors for coding in (error.booked, error.right))
+    near = _may_bear(ledger, errors)
     near[list(own_rows)] = False
     columns = {ACCOUNT: ledger.account, **ledger.also}
-    key = lru_cache(None, typed=True)(key_of)  # most values recur
     for row in np.flatnonzero(near | references.array(bool, bool)).tolist():
         cells = {name: column[row] for name, column in {**ledger.features, **ledger.texts}.items()}
         yield Posting(
             sheet=ledger.name,
             row=int(ledger.rows[row]),
             day=float(ledger.day[row]),
-            voucher=key(ledger.id[row]) if ledger.id else "",
-            coding={name: key(column[row]) for name, column in columns.items()},
+            voucher=key_of(ledger.id[row]) if ledger.id else "",
+            coding={name: key_of(column[row]) for name, column in columns.items()},
             cents=cents_of(float(ledger.amount[row])),
-            currency=key(ledger.currency[row]),
+            currency=key_of(ledger.currency[row]),
             party=_party(ledger, cells),
-            texts=[key(cell) for cell in cells.values() if isinstance(cell, str)],
+            texts=[key_of(cell) for cell in cells.values() if isinstance(cell, str)],
             reference=references[row],
         )
 
@@ -248,8 +266,7 @@ def _reversed_by_number(rows: Sequence[Posting], others: Sequence[Posting]) -> P
         waiting[row.voucher, row.place, -row.cents].append(row)
     sought = {(row.place, -row.cents) for row in rows}
     for posting in (one for one in others if (one.place, one.cents) in sought):
-        names = {name for name in posting.names() if len(name) >= SHORTEST_VOUCHER}
-        names |= {memo["voucher"] or "" for memo in map(old_memo, posting.texts) if memo}
+        names = _names(posting.texts) | {memo["voucher"] or "" for memo in map(old_memo, posting.texts) if memo}
         for name in sorted(names):
             queue = waiting.get((name, posting.place, posting.cents))
             is_another_partys = queue and isinstance(posting.party, str) and posting.party != queue[0].party
@@ -298,15 +315,14 @@ def _doubts(rows: Sequence[Posting], others: Sequence[Posting]) -> Pairs:
     against = {(row.account, row.cents < 0) for row in rows}
     for posting in (one for one in others if (one.account, one.cents > 0) in against):
         is_debit = posting.cents > 0
-        clues: list[Hashable] = [abs(posting.cents), *(("names", name) for name in posting.names())]
+        clues: list[Hashable] = [abs(posting.cents), *(("names", name) for name in _names(posting.texts))]
         for target in targets.get(posting.account, ()):
             if any(((posting.currency, target), not is_debit, link) in arrivals for link in links(posting)):
                 clues.append(("to", target))
         latest |= {(posting.account, is_debit, clue): posting for clue in clues}
     for row in rows:
         if row.error and not row.is_explained:
-            named = row.voucher if len(row.voucher) >= SHORTEST_VOUCHER else ""
-            clues = [("names", named), abs(row.cents), ("to", code_key(row.error.right.get(ACCOUNT, "")))]
+            clues = [("names", row.voucher), abs(row.cents), ("to", code_key(row.error.right.get(ACCOUNT, "")))]
             found = (latest.get((row.account, row.cents < 0, clue)) for clue in clues)
             if doubt := next((posting for posting in found if posting and not posting.day < row.day), None):
                 yield row, doubt

@@ -64,7 +64,7 @@ def are_among(ledger: Ledger, packed: str) -> Array:
 def _text_hashes(column: Column) -> Array:
     hashed = np.zeros(len(column.values), np.uint64)
     for start in range(0, len(hashed), CHUNK):
-        texts = np.array(list(map(text_of, column.values[start : start + CHUNK])), object)
+        texts = np.array([v if type(v) is str else text_of(v) for v in column.values[start : start + CHUNK]], object)
         hashed[start : start + CHUNK] = pd.util.hash_array(texts, categorize=False)
     return hashed.take(column.codes)
 
