@@ -82,7 +82,7 @@ Private Sub DoStep(ByVal book As Workbook, ByVal verb As String, ByVal sheetName
         Case "need no tables"
             RequireNoTables ws
         Case "own formats"
-            AskBeforeLosingFormats ws, a
+            AskBeforeLosingFormats ws, a, b
         Case "need empty"
             If ws.Range(a).Formula <> "" Then Refuse PlaceOf(ws.Range(a)) & " is not empty, so nothing was filled in. Clear it, or leave its row out of the selection."
         Case "lambda"

@@ -94,9 +94,9 @@ Public Sub RequireNoTables(ByVal ws As Worksheet)
 End Sub
 
 ' A refill cannot bring these back.
-Public Sub AskBeforeLosingFormats(ByVal ws As Worksheet, ByVal ourColumns As String)
+Public Sub AskBeforeLosingFormats(ByVal ws As Worksheet, ByVal ourColumns As String, ByVal ourOptions As String)
     Dim found As String
-    If HasPersonsDropDown(ws, ourColumns) Then found = "a drop-down"
+    If HasPersonsDropDown(ws, ourColumns, ourOptions) Then found = "a drop-down"
     If ws.Cells.FormatConditions.Count > 0 Then found = "conditional formatting"
     If found = "" Then Exit Sub
     found = "Sheet """ & ws.Name & """ has " & found & " of yours, which the buttons cannot keep. The fpa-xl command keeps it."
@@ -104,8 +104,8 @@ Public Sub AskBeforeLosingFormats(ByVal ws As Worksheet, ByVal ourColumns As Str
 End Sub
 
 ' Ours are known by their title. On a sheet from release 0.2.0 none has one, so there ours are those in `ourColumns`,
-' such as " 14 15 ".
-Private Function HasPersonsDropDown(ByVal ws As Worksheet, ByVal ourColumns As String) As Boolean
+' such as " 14 15 ", that offer what ours do.
+Private Function HasPersonsDropDown(ByVal ws As Worksheet, ByVal ourColumns As String, ByVal ourOptions As String) As Boolean
     Dim validated As Range, part As Range, r As Long, c As Long, titled As Boolean, untitled As Boolean
     On Error Resume Next  ' to find none is an error
     Set validated = ws.Cells.SpecialCells(xlCellTypeAllValidation)
@@ -118,11 +118,22 @@ Private Function HasPersonsDropDown(ByVal ws As Worksheet, ByVal ourColumns As S
                     titled = True
                 Else
                     untitled = True
-                    If InStr(ourColumns, " " & c & " ") = 0 Then HasPersonsDropDown = True
+                    If InStr(ourColumns, " " & c & " ") = 0 Or Not OffersOurs(ws.Cells(r, c).Validation, ourOptions) Then HasPersonsDropDown = True
                 End If
                 If titled And untitled Then HasPersonsDropDown = True
                 If HasPersonsDropDown Then Exit Function
             Next
         Next
+    Next
+End Function
+
+' Ours list a hidden column from its second row, the hidden chart, or some of `ourOptions`, such as ",Right,Wrong,".
+Private Function OffersOurs(ByVal rule As Object, ByVal ourOptions As String) As Boolean
+    Dim offered As Variant
+    If rule.Type <> xlValidateList Then Exit Function
+    OffersOurs = True
+    If rule.Formula1 Like "=$*$2*" Or rule.Formula1 Like "='FPA Accounts *" Then Exit Function
+    For Each offered In Split(Replace(rule.Formula1, ";", ","), ",")  ' Excel gives the user's own list separator
+        If InStr(ourOptions, "," & offered & ",") = 0 Then OffersOurs = False
     Next
 End Function

@@ -88,6 +88,16 @@ class Validation(OverCells):
     ErrorTitle = property(lambda self: self.cells.Validation.ErrorTitle, lambda self, text: self._set(ErrorTitle=text))
     ShowError = property(None, lambda self, shown: self._set(ShowErrorMessage=shown))
 
+    Type = property(lambda self: 3 if self.cells.Validation.Type.value == "LIST" else 0)
+
+    @property
+    def Formula1(self):
+        source = self.cells.Validation.Formula1
+        if source.startswith('"'):
+            return source[1:-1].replace('";"', ",")
+        sheet, _, cells = source.rpartition(".")
+        return f"={sheet.removeprefix('$')}!{cells}" if sheet else f"={cells}"
+
     def Delete(self):
         self.cells.setPropertyToDefault("Validation")
 

@@ -119,10 +119,8 @@ def _columns_sheet(additions: Additions, name: str) -> Sheet:
 
 
 def _written_rows(additions: Additions, bottom: int) -> list[range]:
-    header = additions.header
-    if additions.changed is None:
-        return [range(header, bottom + 1)]
-    return [range(header, header + 1), additions.changed]
+    rows = range(additions.header, bottom + 1)
+    return [rows] if additions.changed is None else [rows[:1], additions.changed]
 
 
 def _column_steps(additions: Additions, layout: SheetFacts, source: str) -> Iterator[Step]:
@@ -215,11 +213,12 @@ def _linked(cell: Cell) -> Formula | None:
 def _own_formats_step(sheet: Sheet, present_name: str) -> Step:
     """Asks before a person's conditional formats and drop-downs go.
 
-    Our drop-downs have a title. Release 0.2.0 gave none, so the step lists the columns in which it may have put any.
+    Our drop-downs have a title. Release 0.2.0 gave none, so the step lists the columns and options that its may have.
     """
     ours = {column for choice in sheet.choices for column in range(choice.area.left, choice.area.right + 1)}
     moving = {old for old, new in sheet.kept.columns.items() if new in ours} if sheet.kept else set()
-    return "own formats", present_name, _column_numbers(ours | moving)
+    options = (option for choice in sheet.choices if not isinstance(choice.options, Area) for option in choice.options)
+    return "own formats", present_name, _column_numbers(ours | moving), f",{','.join(options)},"
 
 
 def _placing_steps(sheet: Sheet, source: str) -> Iterator[Step]:
