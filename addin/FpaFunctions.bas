@@ -54,7 +54,7 @@ Private Function FromStoredModel(ByVal job As String, given As Variant, ByVal ex
     FromStoredModel = Answer(book, Array(job, ValuesOf(given, True), HeadingsOf(given, True), extra, About(book, given), TypedSettings(book), Empty), True)
 End Function
 
-' The workbook's name, the range's sheet and first row, and each sheet's name and stamp.
+' The workbook's path, the range's sheet and first row, and each sheet's name and stamp.
 Private Function About(ByVal book As Workbook, given As Variant) As String
     Dim ws As Worksheet, place As String, sheetLines As String
     place = vbLf & "1"
@@ -65,7 +65,7 @@ Private Function About(ByVal book As Workbook, given As Variant) As String
         sheetLines = sheetLines & vbLf & ws.Name & ":"
         If ws.Name = MODEL_SHEET Then sheetLines = sheetLines & Replace(CStr(ws.Cells(1, 1).Value), vbLf, "") Else sheetLines = sheetLines & HeardStamp(ws)
     Next
-    About = book.Name & vbLf & place & sheetLines
+    About = book.FullName & vbLf & place & sheetLines
 End Function
 
 ' Tells Python of a change, even one that no event reports.

@@ -21,7 +21,8 @@ Public Sub RunAction(ByVal action As String)
     nextTry = 0
     PythonServer().Click action, ActiveWorkbook
     ActionRunning = False
-    If action = "use_model" Then RefreshOpenWorkbooks
+    ' These change a team model, which no workbook's own events tell of.
+    If action = "use_model" Or action = "make_rule" Or action = "save_model" Then RefreshOpenWorkbooks
 #End If
 End Sub
 

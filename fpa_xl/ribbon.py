@@ -64,12 +64,12 @@ class Click:
 
         return self._with_model(filled)
 
-    def accept(self) -> str:
-        return self._with_model(lambda model: actions.fill.accept(self.book, self.options, model, self._selected()))
+    def accept(self, take_back: bool = False) -> str:
+        rows = self._selected()
+        return self._with_model(lambda model: actions.fill.accept(self.book, self.options, model, rows, take_back))
 
     def take_back(self) -> str:
-        rows = self._selected()
-        return self._with_model(lambda model: actions.fill.accept(self.book, self.options, model, rows, take_back=True))
+        return self.accept(take_back=True)
 
     def explain(self) -> str:
         return self._with_model(lambda model: actions.explain.run(self.book, self.options, model, self.row))
@@ -87,7 +87,7 @@ class Click:
         if not (path := request(self.book.app, "pick", "Choose a team model, or a workbook that has been audited")):
             return ""
         BookContents(book_at(self.book.app, path)).stored_model()  # so that a workbook with no model is refused now
-        ModelChoice(path, self.book.name).save()
+        ModelChoice(path, self.book.full_name()).save()
         return (
             f'The buttons under Before posting and the cell functions now use the model in "{Path(path).name}": '
             "in this workbook, and in any that has no model of its own."
@@ -165,13 +165,13 @@ class Click:
 
     def _retrained(self, message: str) -> str:
         """A model just trained here is the one that the user means."""
-        if (choice := ModelChoice.load()).chosen_in == self.book.name:
+        if (choice := ModelChoice.load()).was_made_in(self.book.full_name()):
             ModelChoice(choice.path).save()
         return message
 
     def _with_model(self, action: Callable[[Book | None], Outcome]) -> str:
         choice = ModelChoice.load()
-        if not choice.applies_to(self.book.name, MODEL in self.book.sheet_names()):
+        if not choice.applies_to(self.book.full_name(), MODEL in self.book.sheet_names()):
             return action(None).message
         try:
             other = book_at(self.book.app, choice.path)
@@ -180,7 +180,7 @@ class Click:
         try:
             return f'{action(other).message}\n\nThe model is in "{other.name}".'
         except OtherBooks as refusal:
-            if choice.chosen_in == self.book.name:
+            if choice.was_made_in(self.book.full_name()):
                 raise
             return f"{action(None).message}\n\n{refusal.why} It was not used."
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from fpa_xl.books.files.opening import open_book
 from fpa_xl.books.live.reading import live_cell, rows_of
-from fpa_xl.core.column import Cell, Column
+from fpa_xl.core.column import Cell
 from fpa_xl.core.grid import Grid, columns_of
 from fpa_xl.errors import Refusal
 from fpa_xl.install.home import ModelChoice
@@ -21,7 +21,6 @@ from fpa_xl.sheets.common.marker import MODEL, REVIEW, SETTINGS
 
 PROBLEM = "#FPA: "
 SEND = f"{PROBLEM}FPA needs to read the sheet "  # addin/FpaLearning.bas answers by sending that sheet, and asking again
-RECALCULATE = "If this stays afterwards, press Ctrl+Alt+F9."
 MODELS_KEPT = 8  # of known rows, and as many of workbooks
 MAX_TEXT, MAX_TEXT_IN_ARRAY = 32_767, 255  # one longer text turns a whole array from VBA into #VALUE!
 
@@ -41,7 +40,7 @@ def calculate(function: str, arguments: Sequence[Any]) -> Any:
     except _SheetNeeded as sheet:
         return f"{SEND}{sheet}"
     except Refusal as refusal:
-        rows = [[f"{PROBLEM}{refusal} {RECALCULATE}"]]
+        rows = [[f"{PROBLEM}{refusal} Then press Ctrl+Alt+F9 if this message stays."]]
     except Exception as error:
         rows = [[f"{PROBLEM}This failed unexpectedly ({error!r}). Run fpa-xl doctor."]]
     _sent.clear()
@@ -51,16 +50,16 @@ def calculate(function: str, arguments: Sequence[Any]) -> Any:
 
 
 def from_stored_model(job: str, rows: Any, headings: Any, extra: Any, about: str, settings: Any, sheet: Any) -> Cells:
-    """`about` has a line each for the workbook's name, the range's sheet, its first row, and every sheet.
+    """`about` has a line each for the workbook's path, the range's sheet, its first row, and every sheet.
 
     `settings` is what is typed on that sheet. `sheet` is the name and cells of the one that the last answer asked for.
     """
-    name, range_sheet, first_row, *sheets = about.split("\n")
+    book_path, range_sheet, first_row, *sheets = about.split("\n")
     if sheet is not None:
-        _sent[name, sheet[0]] = sheet[1]
+        _sent[book_path, sheet[0]] = sheet[1]
     stamps = {sheet: stamp for sheet, _, stamp in (line.partition(":") for line in sheets)}
     try:
-        checker = _checker(_CallingBook(name, stamps, settings), range_sheet)
+        checker = _checker(_CallingBook(book_path, stamps, settings), range_sheet)
         place = "" if checker.lender else range_sheet, int(first_row) - 1
         if job == "check":
             return cells.check(checker, _rows(rows), _rows(extra), _headings(headings), *place)
@@ -68,7 +67,7 @@ def from_stored_model(job: str, rows: Any, headings: Any, extra: Any, about: str
             return cells.suggest(checker, _rows(rows), _headings(headings), _count(extra), *place)
         return (cells.explain if job == "explain" else cells.predict)(checker, _rows(rows), _headings(headings), *place)
     except Refusal:
-        del _learned_at[name]  # the remedy may be an edit of the ledger, which must then count
+        del _learned_at[book_path]  # the remedy may be an edit of the ledger, which must then count
         raise
 
 
@@ -89,16 +88,16 @@ class _CallingBook:
 
     path = None
 
-    def __init__(self, name: str, stamps: dict[str, str], settings: Hashable) -> None:
-        self.name = name
-        learned_at = _learned_at.setdefault(name, stamps)
+    def __init__(self, full_name: str, stamps: dict[str, str], settings: Hashable) -> None:
+        self.full_name, self.name = full_name, PureWindowsPath(full_name).name
+        learned_at = _learned_at.setdefault(full_name, stamps)
         self._stamps: dict[str, Hashable] = {
             sheet: stamp if sheet.startswith((MODEL, REVIEW)) else learned_at.get(sheet)
             for sheet, stamp in stamps.items()
         }
         if SETTINGS in stamps:
             self._stamps[SETTINGS] = settings
-        self.state: Hashable = (name, *self._stamps.items())
+        self.state: Hashable = (full_name, *self._stamps.items())
 
     def sheet_names(self) -> list[str]:
         return list(self._stamps)
@@ -107,12 +106,13 @@ class _CallingBook:
         return self._stamps[name]
 
     def read(self, names: Sequence[str]) -> list[Grid]:
-        return [Grid(name, [column.map(_without_problem).merged() for column in self._columns(name)]) for name in names]
+        return list(map(self._grid, names))
 
-    def _columns(self, name: str) -> list[Column]:
-        if (self.name, name) not in _sent:
+    def _grid(self, name: str) -> Grid:
+        if (self.full_name, name) not in _sent:
             raise _SheetNeeded(name)
-        return columns_of(_rows(_sent[self.name, name]), name)
+        columns = columns_of(_rows(_sent[self.full_name, name]), name)
+        return Grid(name, [column.map(_without_problem).merged() for column in columns])
 
 
 def _without_problem(cell: Cell) -> Cell:
@@ -123,7 +123,7 @@ def _without_problem(cell: Cell) -> Cell:
 def _checker(book: _CallingBook, sheet: str) -> Checker:
     """For rows on this sheet: with the model that the user has picked, or else the workbook's own."""
     choice = ModelChoice.load()
-    is_borrowed = choice.applies_to(book.name, MODEL in book.sheet_names())
+    is_borrowed = choice.applies_to(book.full_name, MODEL in book.sheet_names())
 
     def make() -> Checker | str:
         """A refusal is remembered too, which spares each further cell from sending the sheets again."""

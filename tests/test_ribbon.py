@@ -144,6 +144,20 @@ def test_a_persons_drop_down_among_ours_is_not_lost_unasked(excel, book):
     assert "has a drop-down of yours" in excel.click("audit", book, [NO, NO])[0]
 
 
+@pytest.mark.parametrize("release", [1, 2])
+def test_an_earlier_releases_drop_downs_are_told_from_a_persons(excel, tmp_path, release):
+    stored = Path(__file__).parent / "sheets" / f"format-{release}.xlsx"
+    book = excel.open(shutil.copy(stored, tmp_path / "plain.xlsx"))
+    book.sheets["2021"].activate()
+    assert len(excel.click("audit", book)) == 1
+    book = excel.open(shutil.copy(stored, tmp_path / "own.xlsx"))
+    book.sheets["2021"].activate()
+    rule = under(book, "FPA Review 2021", "VERDICT")[1](0).api.Validation
+    rule.Delete()
+    rule.Add(3, "='2021'!$A$2:$A$3")
+    assert 'Review 2021" has a drop-down of yours' in excel.click("audit", book, [NO, NO])[0]
+
+
 def test_journal_and_sample(excel, book):
     excel.click("audit", book)
     confirm_first_error(book)
@@ -217,6 +231,9 @@ def test_another_workbooks_model_is_remembered_for_the_user(excel, book, tmp_pat
     assert predicted(book) == ("B0610", True)
     excel.click("train", book)
     assert predicted(book) == ("0610", False)
+    excel.click("use_model", book, [NO])
+    book.api.FullName = str(tmp_path / "another client" / book.name)
+    assert predicted(book) == ("0610", False)
 
     source.unlink()
     assert "Use model from... to choose again" in excel.click("check", new)[0]
@@ -285,6 +302,18 @@ def test_a_rule_made_from_a_row_holds_at_once(excel, book):
     select(book, "A4")
     excel.click("check", book)
     assert under(book, "2021", "FINDING")[0][2] == "agrees"
+
+
+def test_a_rule_for_the_team_reaches_the_cell_functions(excel, book, tmp_path):
+    excel.excel.picked = str(tmp_path / "team.xlsx")
+    excel.click("save_model", book)
+    excel.click("use_model", book)
+    cell = book.sheets.add("Mine").range("A1")
+    cell.formula = "=FPA_PREDICT('2021'!A4:D4)"
+    assert cell.value == "0620"
+    select(book, "A4")
+    excel.click("make_rule", book, [YES])
+    assert cell.value == CURRENT[2][3] != "0620"
 
 
 def test_a_team_model_is_saved_and_says_what_it_holds(excel, book, tmp_path):

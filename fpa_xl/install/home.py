@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from fpa_xl.errors import Refusal
 
@@ -22,7 +22,7 @@ class ModelChoice:
     """The workbook that was picked with Use model from..."""
 
     path: str = ""
-    chosen_in: str = ""  # the one workbook in which it beats a model of the workbook's own
+    chosen_in: str = ""  # the path of the one workbook in which it beats a model of the workbook's own
 
     @classmethod
     def load(cls) -> "ModelChoice":
@@ -39,5 +39,9 @@ class ModelChoice:
         except OSError as error:
             raise Refusal(f'Your choice cannot be kept in "{file}": {error.strerror}.') from error
 
-    def applies_to(self, book: str, has_model: bool) -> bool:
-        return bool(self.path) and (self.chosen_in == book or not has_model)
+    def was_made_in(self, book_path: str) -> bool:
+        """Two clients' workbooks may have one name, though earlier releases kept no more than that."""
+        return self.chosen_in in (book_path, PureWindowsPath(book_path).name)
+
+    def applies_to(self, book_path: str, has_model: bool) -> bool:
+        return bool(self.path) and (self.was_made_in(book_path) or not has_model)

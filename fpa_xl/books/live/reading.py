@@ -93,6 +93,10 @@ class OpenWorkbook:
     def _fact(self, name: str) -> str:
         return dict(line.split(" ", 1) for line in request(self.app, "workbook", self.name).split("\n"))[name]
 
+    def full_name(self) -> str:
+        """Its path or web address; only its name if it has never been saved."""
+        return self._fact("path")
+
     def ending(self) -> str | None:
         """Such as ".xlsx"; None for a format that would lose our results, such as CSV."""
         return ENDINGS.get(int(self._fact("format")))
