@@ -56,7 +56,7 @@ class Model:
         """A copy of the frame with our columns."""
         table = _table(frame, "to audit")
         ledger = self._ledger(table, every_row=False)
-        examination = self._checker.examine(ledger).examination
+        examination = self._checker.examine(self._checker.with_holding(ledger)).examination
         columns = dict(Results.of(examination, self._checker.options.review_from).columns)
         for place in range(SUGGESTIONS if suggestions else 0):
             account, confidence = examination.audit.suggested(np.arange(len(ledger)), place)
@@ -66,9 +66,7 @@ class Model:
         taken = [str(heading) for heading in theirs.columns]
         return theirs.assign(**{distinct_heading(name, taken): ours[name].array for name in ours.columns})
 
-    def check(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The same as `audit`: a frame has no report sheets to leave out."""
-        return self.audit(frame)
+    check = audit  # a frame has no report sheets to leave out
 
     def _ledger(self, table: Table, every_row: bool) -> Ledger:
         stored = self._checker.stored

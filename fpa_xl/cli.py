@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fpa_xl.books.book import Book
     from fpa_xl.runs.outcome import Outcome
 
-Action = Callable[[argparse.Namespace], int]
+Action = Callable[[argparse.Namespace], int | None]  # gives the exit code, if that may be other than 0
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -32,7 +32,7 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(words)
         action: Action = arguments.action
-        return action(arguments)
+        return action(arguments) or 0
     except Refusal as refusal:
         problem = str(refusal)
     except KeyboardInterrupt:
@@ -188,51 +188,42 @@ def _check(arguments: argparse.Namespace) -> int:
     return _report(action.run(_open(arguments.book, options.encoding), options, model_book), arguments)
 
 
-def _preview(arguments: argparse.Namespace) -> int:
+def _preview(arguments: argparse.Namespace) -> None:
     options = _options(arguments)
     outcome = actions.preview.run(_open(arguments.book, options.encoding), options)
     print(json.dumps(outcome.figures, indent=1) if arguments.json else outcome.message)
-    return 0
 
 
-def _train(arguments: argparse.Namespace) -> int:
+def _train(arguments: argparse.Namespace) -> None:
     with _progress() as progress:
         outcome = actions.train.from_files(arguments.history, _options(arguments), progress)
     print(outcome.message)
-    return 0
 
 
-def _journal(arguments: argparse.Namespace) -> int:
+def _journal(arguments: argparse.Namespace) -> None:
     print(actions.journal.run(_open(arguments.book), _options(arguments)).message)
-    return 0
 
 
-def _sample(arguments: argparse.Namespace) -> int:
+def _sample(arguments: argparse.Namespace) -> None:
     print(actions.sample.run(_open(arguments.book), _options(arguments)).message)
-    return 0
 
 
-def _export(arguments: argparse.Namespace) -> int:
+def _export(arguments: argparse.Namespace) -> None:
     from fpa_xl.books.files.results import Job, write_file
 
     if arguments.to == "excel":
         if arguments.output:
             raise Refusal("--to excel stores the formula in the workbook itself, and takes no --output.")
         print(actions.export.to_excel(_open(arguments.book)).message)
-        return 0
+        return
     if not arguments.dialect or not arguments.table:
         raise Refusal("--to sql needs --dialect and --table, such as: --dialect postgres --table ledger")
     query = f"{actions.export.to_sql(_open(arguments.book), arguments.dialect, arguments.table)}\n".encode()
-    if not arguments.output:
+    if arguments.output:
+        job = Job("export", arguments.book)
+        write_file(arguments.output, job, query, lambda old: b"PREDICTED_ACCOUNT" in old and b"fpa_results" in old)
+    else:
         sys.stdout.buffer.write(query)  # in UTF-8 whatever the console's own encoding
-        return 0
-    write_file(
-        arguments.output,
-        Job("export", arguments.book),
-        query,
-        lambda old: b"PREDICTED_ACCOUNT" in old and b"fpa_results" in old,
-    )
-    return 0
 
 
 def _from_template(name: str, path: Path | None, default: str) -> Path:
@@ -244,19 +235,17 @@ def _from_template(name: str, path: Path | None, default: str) -> Path:
     return path
 
 
-def _demo(arguments: argparse.Namespace) -> int:
+def _demo(arguments: argparse.Namespace) -> None:
     path = _from_template("travel.xlsx", arguments.book, "fpa-demo")
     _audit(_parser().parse_args(["audit", "--", str(path)]))
     print(f'The workbook is "{path}". Its ledger is synthetic.')
-    return 0
 
 
-def _new(arguments: argparse.Namespace) -> int:
+def _new(arguments: argparse.Namespace) -> None:
     print(f'Wrote "{_from_template("blank.xlsx", arguments.book, "fpa-ledger")}". Its first sheet says what to do.')
-    return 0
 
 
-def _addin(arguments: argparse.Namespace) -> int:
+def _addin(arguments: argparse.Namespace) -> None:
     from fpa_xl import install
 
     if arguments.step == "build":
@@ -264,7 +253,6 @@ def _addin(arguments: argparse.Namespace) -> int:
         print(f'Wrote "{arguments.path}".')
     else:
         print(install.install() if arguments.step == "install" else install.uninstall())
-    return 0
 
 
 def _doctor(arguments: argparse.Namespace) -> int:

@@ -160,6 +160,9 @@ def test_the_model_is_sent_once(excel):
 def test_the_cell_says_what_to_do(excel, tmp_path):
     wrong = excel.formula("FPA_PREDICT", "Other!A2:C2")
     assert wrong.startswith("#FPA: ") and "Department" in wrong
+    assert 'no column "Trip". Give whole rows, or just these cells: Department, Trip.' in excel.formula(
+        "FPA_PREDICT", "2021!A2"
+    )
     assert "one block" in excel.formula("FPA_PREDICT", "2021!A2,C2")
     excel.open(trips(tmp_path / "untrained.xlsx"))
     assert excel.formula("FPA_EXPLAIN", "2021!A2:D2").startswith('#FPA: "untrained.xlsx" has no model yet')
@@ -188,3 +191,13 @@ def test_a_team_model_serves_a_workbook_with_none_of_its_own(excel, tmp_path, mo
     chart = [["Code", "Name"], *([str(400 + n), f"Cost {n}"] for n in range(9))]
     excel.open(trips(tmp_path / "other chart.xlsx", history=False, more={"Chart of accounts": chart}))
     assert "only 0% of its accounts" in excel.formula("FPA_PREDICT", "2021!A2:D2")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the server is another process, with the real home folder")
+def test_a_model_picked_in_one_workbook_does_not_beat_a_namesakes_own(excel, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    team = str(trained(tmp_path / "team.xlsx", prefix="B"))
+    here = excel.book.vba_get("FullName")
+    for chosen_in, account in ((here, "B0610"), (str(tmp_path / "trips.xlsx"), "0610"), ("trips.xlsx", "B0610")):
+        ModelChoice(team, chosen_in).save()
+        assert excel.formula("FPA_PREDICT", "2021!A2:D2") == account

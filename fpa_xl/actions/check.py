@@ -7,6 +7,7 @@ import numpy as np
 
 from fpa_xl.books.book import Book
 from fpa_xl.core.column import Array, Column
+from fpa_xl.core.keys import empty_cells
 from fpa_xl.options import DECLARED, Options
 from fpa_xl.reading.ours import TO_DO
 from fpa_xl.reading.roles.roles import SINGLE
@@ -21,7 +22,7 @@ from fpa_xl.sheets.layout.sheet import Change
 from fpa_xl.sheets.ledger.columns import CHECK, CODE, FIX, SURE
 
 # Options that a stored model has settled. They serve a check that learns from the workbook's own rows.
-SETTLED = (*SINGLE, "features", "text", "also", "sign", "reversed_rows", "counter", "not_counter", "holding")
+SETTLED = (*SINGLE, "features", "text", "also", "sign", "reversed_rows", "counter", "not_counter")
 
 
 def run(book: Book, options: Options, model_book: Book | None = None, rows: Sequence[int] | None = None) -> Outcome:
@@ -39,7 +40,7 @@ def finish(
     checked = lines.examine(selected)
     results = lines.results(checked, marks)
     only = None if rows is None and selected.all() and not lines.checker.options.only else selected
-    notes = [*lines.parsed.notes, *checked.notes]
+    notes = [*lines.notes, *checked.notes]
     if lines.checker.held and (unused := [name for name in lines.checker.options.given if name in SETTLED]):
         notes.append(f"{DECLARED[unused[0]].flag} was not used: the model has settled that. Train again to change it.")
     in_place = target.state is target.contents and target.has_sheets
@@ -54,12 +55,17 @@ def finish(
     to_do = {task: tasks.count(task) for task in (FIX, CHECK, CODE)}
     figures = _figures(lines, checked, selected[checked.rows]) | {"to_do": to_do, "notes": notes}
     against = f"Checked {counted(len(tasks), 'row')} against {checked.against}."
-    return Outcome("\n".join(filter(None, [_what_to_do(to_do), against, *notes, where])), figures)
+    first = _what_to_do(to_do, lines.our_cells(TO_DO).take(~selected))
+    return Outcome("\n".join(filter(None, [first, against, *notes, where])), figures)
 
 
-def _what_to_do(to_do: Mapping[str, int]) -> str:
+def _what_to_do(to_do: Mapping[str, int], unselected: Column) -> str:
+    """`unselected` is TO_DO on the other rows. After an edit and Enter, the selection is only the next row."""
     tasks = ", ".join(f"{task.lower()} {counted(rows, 'row')}" for task, rows in to_do.items() if rows)
-    return f"To do: {tasks}. The column {TO_DO} shows which." if tasks else "Nothing to do."
+    nothing = "Nothing to do in the selected rows." if len(unselected) else "Nothing to do."
+    said = f"To do: {tasks}. The column {TO_DO} shows which." if tasks else nothing
+    waiting = int(np.count_nonzero(~empty_cells(unselected)))
+    return f"{said} Not checked again: {counted(waiting, 'other row')} with a {TO_DO}." if waiting else said
 
 
 def _figures(lines: LinesToCheck, checked: Checked, selected: Array) -> dict[str, Any]:

@@ -60,12 +60,13 @@ def run(book: Book, options: Options, model_book: Book | None = None, rows: Sequ
     change = Change(sheets, fillings=fillings, active=ledger.name if marker and not len(left) else None)
     outcome = check.finish(after, target, rows, change, marks)
 
-    said = []
     if len(filled):
         marked = f"The column {FILLED} marks them until you accept them or take them back."
-        said.append(f"Filled in {counted(len(filled), 'account')}. {marked}")
+        said = [f"Filled in {counted(len(filled), 'account')}. {marked}"]
     else:
-        said.append("No account was sure enough to fill in." if is_open.any() else "No account is empty.")
+        said = ["No account was sure enough to fill in." if is_open.any() else "No account is empty."]
+    if (in_use := selected & ledger.is_uncoded() & ~is_open).any():
+        said.append(f"Not filled: {counted(int(in_use.sum()), 'row')} to code. Empty the account cell there first.")
     if sheets and len(left):
         said.append(f'Choose the rest on the sheet "{sheets[0].name}", one for each payee, and fill again.')
     to_do, _, rest = outcome.message.partition("\n")

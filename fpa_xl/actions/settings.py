@@ -25,12 +25,12 @@ from fpa_xl.sheets.rules import own_rule_text
 from fpa_xl.sheets.settings.writer import Guessed, settings_sheet
 
 
-def run(book: Book, sheet: str | None) -> Outcome:
+def run(book: Book, sheet: str | None) -> None:
     """Show FPA Settings, with as much as can be guessed: it is where a user mends what stops an audit."""
     contents = BookContents(book)
     if contents.ours(SETTINGS):
         apply(contents, Change(active=contents.spelled(SETTINGS)))
-        return Outcome("Type your choices in the yellow cells, then audit again.")
+        return
     guessed = Guessed(contents.users_sheets())
     with suppress(Refusal):
         sources = gather(contents, Options(sheet=sheet))
@@ -38,7 +38,6 @@ def run(book: Book, sheet: str | None) -> Outcome:
         guessed = replace(sources.guessed, columns=dict.fromkeys(headings, Guess("", "")))
         guessed = prepare(sources, needs_rows=False).guessed
     apply(contents, Change([settings_sheet(contents.settings, guessed, contents.run)], active=SETTINGS))
-    return Outcome("Type your choices in the yellow cells, then audit.")
 
 
 def answer(book: Book, option: str, value: str) -> None:
@@ -88,10 +87,9 @@ def make_rule(
             raise
         store_in(contents)
         return Outcome(f'{refusal} So the rule is in "{SETTINGS}" of this workbook, and holds only here.')
-    return Outcome(
-        f'The rule is in "{SETTINGS}" of "{home.book.name}", where you can change or delete it. '
-        "It holds at once, and wherever that workbook's model is used."
-    )
+    kept = f'The rule is in "{SETTINGS}" of "{home.book.name}", where you can change or delete it.'
+    unsaved = " Save that workbook to pass it on." if home is not contents and not home.book.path else ""
+    return Outcome(f"{kept}{unsaved} Check the rows again to see what it changes.")
 
 
 def _rules(ledger: Ledger, at: int, column: str) -> Iterator[OwnRule]:

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from fpa_xl.books.files.opening import EDITABLE, open_book
 from fpa_xl.books.files.replace import same_file
-from fpa_xl.books.files.results import Job
 from fpa_xl.core.background import in_parallel
 from fpa_xl.errors import Refusal
 from fpa_xl.options import Options
 from fpa_xl.runs.outcome import Outcome, this_run
-from fpa_xl.runs.output.workbook import ReportWorkbook
+from fpa_xl.runs.output import Job, ReportWorkbook
 from fpa_xl.runs.sources import AUDITED, files_named
 from fpa_xl.sheets.layout.sheet import Change
 from fpa_xl.sheets.overview import OVERVIEW, BookLine, overview_headline, overview_sheet
@@ -26,8 +25,6 @@ def run(names: Sequence[str], options: Options, overview: Path | None = None) ->
     """`names` are files or patterns. The figures have each book's own under `books`, or else its `error`."""
     if options.output:
         raise Refusal("--output is for one book. With several, each keeps its own results, and --overview lists them.")
-    if overview and overview.suffix.lower() != ".xlsx":
-        raise Refusal(f'The overview "{overview.name}" must end in .xlsx.')
     books = _books(names, overview)
     _require_apart(books, options.train, overview)
     if overview:

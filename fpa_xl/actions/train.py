@@ -8,12 +8,12 @@ from fpa_xl.books.book import Book
 from fpa_xl.errors import Refusal
 from fpa_xl.exports.formula import sign_of_money_out, with_formula
 from fpa_xl.model.model import AccountModel
-from fpa_xl.options import Options
+from fpa_xl.options import TRAIN, Options
 from fpa_xl.runs import outcome as steps
 from fpa_xl.runs.contents import BookContents
 from fpa_xl.runs.inputs import Inputs, prepare
 from fpa_xl.runs.outcome import Outcome, Progress, quietly, this_run
-from fpa_xl.runs.output import apply, model_workbook
+from fpa_xl.runs.output import Job, ReportWorkbook, apply
 from fpa_xl.runs.sources import Sources, files_named, gather, gather_files
 from fpa_xl.sheets.common.marker import FORMULA, RULES, TEAM_MODEL
 from fpa_xl.sheets.common.notes import rule_remarks
@@ -52,7 +52,8 @@ def run(book: Book, sheet: str | None, progress: Progress = quietly) -> Outcome:
 def from_files(history: Sequence[str], options: Options, progress: Progress = quietly) -> Outcome:
     """A team model of these files, folders or patterns."""
     output = options.output or Path(DEFAULT_NAME)
-    target = model_workbook(output, [file.path for name in history for file in files_named(name) if file.is_named])
+    named = [file.path for name in history for file in files_named(name) if file.is_named]
+    target = ReportWorkbook(output, Job(TRAIN, inputs=named))
     progress(steps.READING)
     settings = target.state.settings if target.state else Settings()
     return _team_model(gather_files(history, options.replace(output=output), settings), target.write, progress)
@@ -60,7 +61,7 @@ def from_files(history: Sequence[str], options: Options, progress: Progress = qu
 
 def from_book(book: Book, sheet: str | None, output: Path, progress: Progress = quietly) -> Outcome:
     """A team model of this sheet and its history."""
-    target = model_workbook(output, [book.path])
+    target = ReportWorkbook(output, Job(TRAIN, inputs=[book.path]))
     progress(steps.READING)
     sources = gather(BookContents(book), Options(sheet=sheet))
     if target.state:

@@ -75,10 +75,8 @@ class BookContents:
 
     def marker(self, name: str) -> Marker | None:
         """None unless the sheet is ours. Only its top is read, where the book can do that."""
-        spelled = self.spelled(name)
-        if not spelled or not spelled.upper().startswith(PREFIX):
-            return None
-        return self._marker_on(spelled)
+        spelled = self.spelled(name) or ""
+        return self._marker_on(spelled) if spelled.upper().startswith(PREFIX) else None
 
     def _marker_on(self, spelled: str) -> Marker | None:
         if spelled not in self._markers:
@@ -89,10 +87,10 @@ class BookContents:
         return self._markers[spelled]
 
     def ours(self, name: str) -> tuple[Grid, Marker] | None:
-        spelled = self.spelled(name)
-        if not spelled or not spelled.upper().startswith(PREFIX):
+        spelled = self.spelled(name) or ""
+        if not spelled.upper().startswith(PREFIX):
             return None
-        (grid,) = self.grids([spelled])
+        (grid,) = self.grids([spelled])  # first, so that the marker needs no reading of its own
         return (grid, marker) if (marker := self.marker(spelled)) else None
 
     def our_sheets(self) -> list[str]:
@@ -187,10 +185,6 @@ class BookContents:
         name = self.report(REVIEW, ledger)
         return self._review_on(name) if self.ours(name) else None
 
-    def reviews(self) -> dict[str, Review]:
-        """By the ledger that each was made for."""
-        return {ledger: self._review_on(name) for ledger, name in self.reports(REVIEW).items()}
-
     def _review_on(self, name: str) -> Review:
         if name not in self._reviews:
             table = self.table(name)
@@ -251,7 +245,8 @@ class BookContents:
     @cached_property
     def settings_with_verdicts(self) -> Settings:
         """With an own rule for each verdict of `Always`."""
-        return self.settings.adopting([rule for review in self.reviews().values() for rule in own_rules(review.lines)])
+        reviews = map(self._review_on, self.reports(REVIEW).values())
+        return self.settings.adopting([rule for review in reviews for rule in own_rules(review.lines)])
 
     def stored_model(self) -> StoredModel:
         found = self.ours(MODEL)
@@ -275,10 +270,10 @@ class BookContents:
         origin = Origin(sheet=sheet, history=[name for name in history if name != sheet], is_whole=True)
         return replace(stored, origin=origin)
 
-    def model(self, settings: Settings | None = None) -> AccountModel:
+    def model(self) -> AccountModel:
         """The stored tree and counts, under today's own rules and chart changes."""
         model = self.stored_model().model
-        return under(model, (settings or self.settings).policy(model.account))
+        return under(model, self.settings.policy(model.account))
 
 
 def new_names(orphans: Mapping[str, Review], candidates: Sequence[Table]) -> dict[str, str]:

@@ -244,3 +244,26 @@ def test_a_row_has_one_thing_to_do_and_a_sheet_has_no_reason_where_there_is_none
     assert widths["K"].hidden and not widths["J"].hidden
     fpa_xl.check_workbook(path, output=tmp_path / "out.csv")
     assert all(line["REASON"] for line in read_csv(tmp_path / "out.csv"))
+
+
+def test_a_check_of_some_rows_says_what_the_others_still_have_to_do(files, book):
+    fpa_xl.check_workbook(path := book(year(2020), year(2021, wrong=[3, 7])))
+    message = files.do(actions.check.run, path, Options(sheet="2021"), None, [5]).message
+    assert message.startswith("Nothing to do in the selected rows. Not checked again: 2 other rows with a TO_DO.")
+
+
+def test_a_check_names_the_sheet_that_it_chose(command, book):
+    path = book(year(2020), year(2021))
+    assert 'The sheet that was checked is "2021"' in command("check", path)[1]
+    assert "--sheet" not in command("check", path, "--sheet", "2021")[1]
+
+
+@pytest.mark.parametrize(("account", "told"), [("Uncategorised", {}), ("9999", {"holding": "99*"})])
+def test_lines_in_a_holding_account_that_the_history_never_used_are_to_code(tmp_path, account, told):
+    fpa_xl.save_model(write_csv(tmp_path / "2020.csv", year(2020)), team := tmp_path / "team.xlsx")
+    rows = [FULL_HEADER, *lawyer(12, account)]
+    figures = fpa_xl.check_workbook(write_book(tmp_path / "new.xlsx", {"Lines": rows}), team, **told)
+    assert (figures["to_do"], figures["notes"]) == ({"Fix": 0, "Check": 0, "Code": 12}, [])
+    if not told:
+        assert set(fpa_xl.load_model(team).check(pd.DataFrame(rows[1:], columns=FULL_HEADER))["TO_DO"]) == {"Code"}
+        assert functions.check(checker_of(open_book(team)), rows[1:2], [[account]], rows[:1]) == [["uncoded"]]

@@ -184,3 +184,22 @@ def test_a_rule_can_ask_for_money_in(tmp_path, team):
     path = write_book(tmp_path / "book.xlsx", {"Lines": [FULL_HEADER, line(1), line(2, amount=-900.0)]})
     fpa_xl.check_workbook(path, team, fill=True)
     assert column(path, "Lines", "Account") == ["6601", "4000"]
+
+
+def test_a_holding_account_and_a_formula_are_not_filled_over(command, tmp_path, team):
+    path = write_book(tmp_path / "book.xlsx", {"Lines": [FULL_HEADER, line(1, account="Suspense"), line(2), line(3)]})
+    edit(path, lambda book: book["Lines"].cell(3, 6, '=IF(1,"","")'))
+    assert "Not filled: 1 row to code" in command("check", path, "--model", team, "--fill")[1]
+    accounts = [cell.value for cell in openpyxl.load_workbook(path)["Lines"]["F"]]
+    assert accounts[1:] == ["Suspense", '=IF(1,"","")', "6601"]
+
+
+def test_a_row_that_was_corrected_in_the_output_is_checked_there(command, tmp_path, team):
+    lines, output = (
+        write_csv(tmp_path / "new.csv", [FULL_HEADER, line(1, account="5001")]),
+        tmp_path / "new-checked.xlsx",
+    )
+    command("check", lines, "--model", team)
+    edit(output, lambda book: book["new"].cell(2, 6, "6601"))
+    assert 'check "new-checked.xlsx" itself' in command("check", lines, "--model", team)[2]
+    assert command("check", output, "--model", team)[1].startswith("Nothing to do.")

@@ -19,7 +19,7 @@ from fpa_xl.books.files.replace import fingerprint_of, replacing
 from fpa_xl.books.files.results import Job, write_file
 from fpa_xl.core.column import Column
 from fpa_xl.options import Options
-from fpa_xl.runs.output import model_workbook, write_rows
+from fpa_xl.runs.output import ReportWorkbook, write_rows
 from fpa_xl.sheets.common.marker import RULES, marker
 from fpa_xl.sheets.layout.page import Page
 from fpa_xl.sheets.layout.sheet import Change
@@ -295,12 +295,12 @@ def test_verdicts_come_from_whichever_of_input_and_output_was_typed_in(files, bo
 
 def test_a_model_workbook_replaces_only_a_model_workbook(files, book, tmp_path):
     change = Change([Page(RULES, [9]).finished(marker(RULES))])
-    model_workbook(path := tmp_path / "model.xlsx").write(change)
+    ReportWorkbook(path := tmp_path / "model.xlsx", Job("train")).write(change)
     edit(path, lambda book: book.create_sheet("Mine"))
-    model_workbook(path).write(change)
+    ReportWorkbook(path, Job("train")).write(change)
     assert "Mine" in open_book(path).sheet_names()
     files.audit(other := book())
-    stays(other, "did not make it", lambda: model_workbook(other))
+    stays(other, "did not make it", lambda: ReportWorkbook(other, Job("train")))
 
 
 @pytest.mark.slow

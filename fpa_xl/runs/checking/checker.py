@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from fpa_xl.core.column import Array, Column
+from fpa_xl.core.keys import matcher
 from fpa_xl.core.ledger import Ledger
 from fpa_xl.model.history import History, history_of
 from fpa_xl.model.policy import Policy
 from fpa_xl.options import Options
+from fpa_xl.options.option import listed
 from fpa_xl.reading.parsing import parse
+from fpa_xl.reading.roles.headings import mentioning
 from fpa_xl.reading.table import Table
 from fpa_xl.review.examination import Examination, Examiner
 from fpa_xl.runs.alignment import align, reading_of, settle_roles
@@ -90,6 +93,15 @@ class Checker:
         accounts = [account for account in self.stored.model.accounts.labels if account != NOT_CODED]
         self.chart = chart_for(accounts, self.chart, contents, self.options, sheet, self.lender)
 
+    def with_holding(self, ledger: Ledger) -> Ledger:
+        """New lines may wait in a holding account, such as Uncategorised, that the history never used."""
+        if told := [pattern for text in self.options.holding for pattern in listed(text)]:
+            is_held = ledger.account.array(matcher(told), bool)
+        else:
+            names = ledger.account.map(lambda account: ledger.chart.name(account) or account)
+            is_held = mentioning(names, "holding") & (self.stored.model.accounts.codes(ledger.account) < 0)
+        return replace(ledger, held=is_held if told or ledger.held is None else is_held | ledger.held)
+
     def holds(self, sheet: str) -> bool:
         return bool(self.held and sheet in self.held.names)
 
@@ -113,10 +125,8 @@ class Checker:
             examiner = self._examiner(periods, ledger)
             against = examiner.history.name
         elif (stand_in := _to_learn_from(ledger)) is not ledger:
-            examiner, against = (
-                self._examiner([stand_in], ledger),
-                "any own rules, as too few are coded yet to learn from",
-            )
+            examiner = self._examiner([stand_in], ledger)
+            against = "any own rules, as too few are coded yet to learn from"
         else:
             examiner, against = self._examiner([ledger], ledger), "each other"
             ledger = examiner.history.ledgers[0]  # by which it knows to leave each row out of its own evidence

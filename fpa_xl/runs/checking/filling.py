@@ -31,13 +31,8 @@ class AccountCells:
                 f'{self.table.grid.title} has no column "{self.heading}" to fill. Add that heading beside the others.'
             )
         self.name_heading = self.table.heading(roles.name) if roles.name else None
-        self.accounts = self._cells(self.table.positions[self.heading])
-        self.names = self._cells(self.table.positions.get(self.name_heading or ""))
-
-    def _cells(self, position: int | None) -> Column:
-        if position is None:
-            return Column.constant("", len(self.ledger))
-        return self.table.grid.columns[position].take(self.ledger.rows)
+        self.accounts = lines.cells(self.table.positions[self.heading])
+        self.names = lines.cells(self.table.positions.get(self.name_heading or ""))
 
     def is_free(self, heading: str | None) -> Array:
         """Which cells of a column are empty, with no formula, and not merged."""
@@ -48,11 +43,11 @@ class AccountCells:
         taken += [
             row for area in grid.merged if area.left <= at <= area.right for row in range(area.top, area.bottom + 1)
         ]
-        return empty_cells(self._cells(at)) & ~np.isin(self.ledger.rows, taken)
+        return empty_cells(self.lines.cells(at)) & ~np.isin(self.ledger.rows, taken)
 
     def marks(self) -> Column:
         """FILLED_ACCOUNT, where the row still holds what we wrote."""
-        marks = self._cells(self.table.ours.get(FILLED))
+        marks = self.lines.our_cells(FILLED)
         stale = [
             row
             for row in np.flatnonzero(~empty_cells(marks)).tolist()

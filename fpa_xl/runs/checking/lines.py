@@ -35,6 +35,7 @@ class LinesToCheck:
     checker: Checker
     parsed: Parsed
     sheet: str  # "" unless it is in the model's own workbook
+    notes: Sequence[str]
 
     @classmethod
     def read(cls, contents: BookContents, options: Options, model_book: Book | None) -> "LinesToCheck":
@@ -57,7 +58,17 @@ class LinesToCheck:
         if not len(parsed.ledger):
             raise Refusal(f"{grid.title} has no rows to check under its headings.")
         checker.take_chart(contents, grid.name)
-        return cls(checker, parsed, sheet)
+        is_guessed = not options.sheet and len(contents.users_sheets()) > 1
+        which = [f'The sheet that was checked is "{name}". Name another with --sheet.'] if is_guessed else []
+        return cls(checker, replace(parsed, ledger=checker.with_holding(parsed.ledger)), sheet, [*which, *parsed.notes])
+
+    def cells(self, position: int | None) -> Column:
+        """(ledger rows,) what the sheet holds in this column; all empty for None."""
+        ledger, grid = self.parsed.ledger, self.parsed.table.grid
+        return Column.constant("", len(ledger)) if position is None else grid.columns[position].take(ledger.rows)
+
+    def our_cells(self, name: str) -> Column:
+        return self.cells(self.parsed.table.ours.get(name))
 
     def with_accounts(self, rows: Array, accounts: Column) -> "LinesToCheck":
         ledger = self.parsed.ledger
@@ -76,11 +87,10 @@ class LinesToCheck:
 
     def as_audited_elsewhere(self) -> Array:
         """(ledger rows,) which are unchanged since an audit against another file, which knew more than a check does."""
-        ledger, table, held = self.parsed.ledger, self.parsed.table, self.checker.held
-        if not (held and held.origin.audited_rows and self.sheet == held.origin.sheet and "FINDING" in table.ours):
+        ledger, held = self.parsed.ledger, self.checker.held
+        if not (held and held.origin.audited_rows and self.sheet == held.origin.sheet):
             return np.zeros(len(ledger), bool)
-        has_result = ~empty_cells(table.grid.columns[table.ours["FINDING"]].take(ledger.rows))
-        return np.logical_and(has_result, are_among(ledger, held.origin.audited_rows))
+        return np.logical_and(~empty_cells(self.our_cells("FINDING")), are_among(ledger, held.origin.audited_rows))
 
     def examine(self, selected: Array) -> Checked:
         return self.checker.examine(self.parsed.ledger, self.sheet, selected)

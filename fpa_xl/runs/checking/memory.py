@@ -39,7 +39,7 @@ def fingerprint(ledger: Ledger) -> bytes:
         columns = [ledger.account, ledger.problem, ledger.currency, *([] if ledger.id is None else [ledger.id])]
         columns += [*ledger.features.values(), *ledger.texts.values(), *ledger.also.values()]
         total = hashlib.sha256(ascii([ledger.name, *(list(column.values) for column in columns)]).encode())
-        for array in (ledger.rows, ledger.amount, ledger.day, ledger.count, ledger.voucher):
+        for array in (ledger.rows, ledger.amount, ledger.day, ledger.count, ledger.voucher, ledger.is_uncoded()):
             total.update(array.tobytes())
         for column in columns:
             total.update(column.codes.tobytes())

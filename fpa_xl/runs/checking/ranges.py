@@ -63,7 +63,7 @@ class Range:
         table = _table("given", {name: [column[n] for n in kept] for name, column in used.items()}, every_row=True)
         ledger = parse(table, stored.roles, replace(stored.reading, only={}, max_empty=None), every_row=True).ledger
         on_sheet = top + np.array(kept, int)[ledger.rows - 1]
-        return cls(replace(ledger, rows=on_sheet, chart=checker.chart), top, len(rows))
+        return cls(replace(checker.with_holding(ledger), rows=on_sheet, chart=checker.chart), top, len(rows))
 
     def answer(self, columns: Sequence[Column]) -> Cells:
         """A row for each of the range's, from columns that have a cell for each of the ledger's."""
@@ -84,9 +84,7 @@ def _table(name: str, cells: dict[str, list[Cell]], every_row: bool = False) -> 
 def accounts_of(rows: Cells, accounts: Cells, which: str) -> list[Cell]:
     cells = [cell for row in accounts for cell in row]
     if len(cells) != len(rows):
-        raise Refusal(
-            f"Give one {which} account for each row: there are {len(rows):,} rows and {len(cells):,} accounts."
-        )
+        raise Refusal(f"Give one {which} account for each row, not {len(cells):,} accounts for {len(rows):,} rows.")
     return cells
 
 
@@ -118,8 +116,8 @@ def _places(stored: StoredModel, cells: Sequence[Sequence[Cell]], headings: Cell
         return {name: at for at, name in enumerate(model.layout)}
     elif len(cells) == len(wanted) and (len(headings) == 1 or _has_known_value(model, cells, headings)):
         return {name: at for at, name in enumerate(features)}
-    missing = ", ".join(name for name in features if name not in best)
-    raise Refusal(f"The range needs these columns, under their headings or alone in this order: {missing}.")
+    missing = next(name for name in features if name not in best)
+    raise Refusal(f'The range has no column "{missing}". Give whole rows, or just these cells: {", ".join(features)}.')
 
 
 def _has_known_value(model: AccountModel, cells: Sequence[Sequence[Cell]], above: Cells) -> bool:

@@ -14,7 +14,7 @@ from fpa_xl.runs.output.flat import FLAT, FlatFile, write_rows
 from fpa_xl.runs.output.in_place import Destination, JudgedLedger, apply, editable
 from fpa_xl.runs.output.workbook import CopiedWorkbook, ReportWorkbook, WorkbookOfValues
 
-__all__ = ["Destination", "Job", "JudgedLedger", "apply", "destination", "editable", "model_workbook", "write_rows"]
+__all__ = ["Destination", "Job", "JudgedLedger", "ReportWorkbook", "apply", "destination", "editable", "write_rows"]
 
 COMMANDS = {"audited": "audit", "checked": "check"}  # by the ending of their output's name
 
@@ -40,9 +40,3 @@ def destination(
     if isinstance(contents.book, XlsxBook):
         return CopiedWorkbook(contents, output, job, contents.book)
     return WorkbookOfValues(contents, output, job)
-
-
-def model_workbook(path: Path, inputs: Sequence[Path | None] = ()) -> ReportWorkbook:
-    if path.suffix.lower() != ".xlsx":
-        raise Refusal(f'The output "{path.name}" must end in .xlsx.')
-    return ReportWorkbook(path, Job("train", inputs=inputs))

@@ -72,7 +72,7 @@ class OtherWorkbook(Destination):
     def would_lose(self, place: str) -> Refusal:
         return Refusal(
             f'In "{self.path.name}", what was typed would be lost: {place}. Make the same change in '
-            f'"{self.contents.book.name}", audit "{self.path.name}" in place, or choose another name for the output.'
+            f'"{self.contents.book.name}", {self.job.command} "{self.path.name}" itself, or give another --output.'
         )
 
     def signed(self, drawn: Drawn, records: dict[str, CopyRecord]) -> Drawn:
@@ -250,6 +250,8 @@ class ReportWorkbook:
     """A workbook with only sheets of ours, such as a team model or the overview of several books."""
 
     def __init__(self, path: Path, job: Job) -> None:
+        if path.suffix.lower() != ".xlsx":
+            raise Refusal(f'The output "{path.name}" must end in .xlsx.')
         job.require_may_write(path)
         self.path = path
         self.job = job
