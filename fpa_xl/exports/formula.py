@@ -30,7 +30,7 @@ from fpa_xl.sheets.layout.sheet import Block, Change, Sheet, quoted
 NAME = "FPA_ACCOUNT"
 LONGEST = 8192  # characters in a formula
 OUT_OF_USE = '_xlfn.LAMBDA(_xlpm.row,"The model now needs more than one row\'s own cells. Export again to see why.")'
-ADVICE = "Give one row: the {} feature cells in the order of FPA Settings, or the ledger row from its first column."
+ADVICE = "Give one row from its first column on. Its {} feature cells alone will do, if no own rule needs others."
 FIRST_DAY = -int(serial(date_of(0)))  # that a sheet can hold
 LAST_DAY = 3_000_000  # of a row with no date, which falls under every rule
 NO_AMOUNT = -1  # the size of a row with none, which is under every limit
@@ -76,7 +76,7 @@ class _Workings:
 def sign_of_money_out(roles: Roles) -> int:
     """The sign of a row's amount, less any credit, where money goes out; 0 if those cells do not show it."""
     conventions = roles.conventions
-    by_account = conventions.income or conventions.positive or roles.journal and roles.journal.credit_positive
+    by_account = conventions.income or conventions.positive or roles.credit_positive
     if roles.side or by_account or any(conventions.negative.values()):
         return 0
     return -1 if conventions.reversed else 1
@@ -106,7 +106,8 @@ def _formula(model: AccountModel, out_sign: int) -> tuple[Sheet, str]:
 
     size = len(model.columns)
     needed = [model.layout.index(name) + 1 for name in headings_needed(model) if name in model.layout]
-    fits = f"AND(ROWS(@row)=1,OR(COLUMNS(@row)={size},COLUMNS(@row)>={max([size, *needed])}))"
+    alone = f"COLUMNS(@row)={size}," if set(headings_needed(model)) <= set(model.features) else ""
+    fits = f"AND(ROWS(@row)=1,OR({alone}COLUMNS(@row)>={max([size, *needed])}))"
     text = f'_xlfn.LAMBDA(@row,IF({fits},IF(COUNTA(@row)=0,"",{body}),"{ADVICE.format(size)}"))'
     if len(text.replace("_xlfn.", "").replace("@", "")) > LONGEST:
         raise Refusal(
@@ -235,13 +236,16 @@ def _fits(work: _Workings, lines: Sequence[_RuleLine]) -> str:
         # A date is counted from the workbook's own epoch, which may be 1900 or 1904.
         work.steps["day"] = f"IF(@serial>0,INT(@serial)-DATE(1970,1,1),{LAST_DAY})"
         tests.append(f"({work.range([max(rule.stated.since, FIRST_DAY) for rule in rules])}<=@day)")
+    amounts = [work.of_row(heading) for heading in model.amounts] or ['""']
+    net = "-".join(f"IFERROR({cell}+0,0)" for cell in amounts)
     if any(rule.stated.limits_amount for rule in rules):
-        work.steps["size"] = _size(work)
+        has_amount = ",".join(f'IF({cell}="",FALSE,ISNUMBER({cell}+0))' for cell in amounts)
+        work.steps["size"] = f"IF(OR({has_amount}),ABS({net}),{NO_AMOUNT})"
         least = [max(rule.stated.amount_from, 0) if rule.stated.limits_amount else NO_AMOUNT for rule in rules]
         most = [min(rule.stated.amount_to, LARGEST) for rule in rules]
         tests += [f"({work.range(least)}<=@size)", f"({work.range(most)}>=@size)"]
     if any(rule.stated.direction for rule in rules):
-        work.steps["sign"] = f"SIGN({_net(work)})"
+        work.steps["sign"] = f"SIGN({net})"
         wanted = work.range([rule.stated.direction * work.out_sign for rule in rules])
         tests.append(f"({wanted}*({wanted}-@sign)=0)")  # it asks for no sign, or for the row's
     for heading in dict.fromkeys(heading for rule in rules for heading in rule.patterns):
@@ -250,16 +254,6 @@ def _fits(work: _Workings, lines: Sequence[_RuleLine]) -> str:
         texts = [_words_step(work, heading) for heading in model.texts]
         tests.append(_search(work, [line.word for line in lines], texts))
     return "*".join(tests)
-
-
-def _size(work: _Workings) -> str:
-    amounts = [work.of_row(heading) for heading in work.model.amounts] or ['""']
-    has_amount = ",".join(f'IF({cell}="",FALSE,ISNUMBER({cell}+0))' for cell in amounts)
-    return f"IF(OR({has_amount}),ABS({_net(work)}),{NO_AMOUNT})"
-
-
-def _net(work: _Workings) -> str:
-    return "-".join(f"IFERROR({work.of_row(heading)}+0,0)" for heading in work.model.amounts) or "0"
 
 
 def _text_step(work: _Workings, heading: str) -> str:

@@ -60,6 +60,7 @@ def test_a_policy_holds_on_every_front(files, audited, database):
     files.audit(audited, method="tree")
     files.do(actions.export.to_excel, audited)
     assert by_formula(audited, "A", "H", range(2, 82)) == predicted(audited)
+    assert by_formula(audited, "C", "D", [2])[0].startswith("Give one row")  # the rules need more than the features
     found, expected = database(audited)
     assert found == expected
 
