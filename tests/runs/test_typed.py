@@ -253,6 +253,24 @@ def test_a_persons_drop_down_stays_in_a_column_that_has_ours_and_ours_are_not_do
     assert sorted(rule.formula1 for rule in drop_downs()) == sorted(['"a,b"', *(rule.formula1 for rule in ours)])
 
 
+@pytest.mark.parametrize("release", ["format-1.xlsx", "format-2.xlsx"])
+@pytest.mark.parametrize("save", [lambda path: path, through_libreoffice], ids=["as it is", "saved elsewhere"])
+def test_an_earlier_releases_drop_downs_go_and_a_persons_in_their_columns_stay(files, tmp_path, release, save):
+    hers = ['"Ask Finance,Books are right"', "$CA$2:$CA$4"]
+
+    def change(book):
+        for sheet in book["FPA Settings"], book["FPA Review 2021"]:
+            letter = str(sheet.data_validations.dataValidation[0].sqref)[0]
+            for row, source in enumerate(hers, 900):
+                sheet.add_data_validation(DataValidation("list", source, sqref=f"{letter}{row}"))
+
+    edit(path := shutil.copy(FORMAT_1.with_name(release), tmp_path / "book.xlsx"), change)
+    files.audit(path := save(path))
+    rules = [rule for sheet in openpyxl.load_workbook(path) for rule in sheet.data_validations.dataValidation]
+    kept = [rule.formula1 for rule in rules if rule.errorTitle != "fpa-xl" and "Wrong" not in rule.formula1]
+    assert len(kept) == 4 and kept.count(hers[0]) == 2  # a list of cells follows those cells
+
+
 def test_a_link_in_a_note_follows_its_row_through_a_sort(front, reviewed):
     def change(book):
         cell = cell_on_line(book["FPA Review 2021"], "V2021-004", "NOTE")

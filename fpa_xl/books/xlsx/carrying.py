@@ -175,16 +175,15 @@ class Carrier:
                 child(self.frame, "extLst").append(self._copied(extension))
 
     def _is_our_choice(self, rule: Element) -> bool:
-        """Ours have a title. Release 0.2.0 gave none, so its are known by their options or their column."""
+        """Ours have a title. Release 0.2.0 gave none, so its are known by what they offer."""
         if self._has_titled_choices:
             return bool(rule.get("errorTitle") == OUR_DROP_DOWN)
-        options = "".join(text for source in rule.iterfind("{*}formula1") for text in source.itertext()).strip('"')
-        areas = filter(None, map(area_of, (rule.get("sqref") or rule.findtext("{*}sqref")).split()))
-        columns = {self.kept.columns.get(area.left, area.left) for area in areas}
-        return rule.get("type") == "list" and any(
-            choice.area.left in columns or choice.options in (options.split(","), tuple(options.split(",")))
-            for choice in self.sheet.choices
-        )
+        source = "".join(text for formula in rule.iterfind("{*}formula1") for text in formula.itertext())
+        if "!" not in source and (area := area_of(source)) and (span := column_span(self.old, area.left)) is not None:
+            return is_on(span, "hidden") and area.top == 1
+        offered = set(source.strip('"').split(","))
+        listed = (choice.options for choice in self.sheet.choices if not isinstance(choice.options, Area))
+        return source.lstrip("$").startswith("'FPA Accounts ") or any(map(offered.issubset, listed))
 
     def _comments(self) -> None:
         for link_id, (kind, _) in self.old_package.links(self.old_part).items():
