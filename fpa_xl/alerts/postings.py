@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -92,7 +92,4 @@ class KeyedLedger:
 
 def joint(keys: Iterable[Array], size: int) -> Array:
     """(size,) one key for each row's several."""
-    total = np.zeros(size, np.uint64)
-    for more in keys:
-        total = mixed(total, more)
-    return total
+    return reduce(mixed, keys, np.zeros(size, np.uint64))

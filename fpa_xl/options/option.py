@@ -50,7 +50,7 @@ class Option(Generic[T]):
     def checked(self, value: Any) -> Any:
         try:
             return self.reader.read(value)
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise Refusal(f'{self.flag}: "{value}" is not {self.reader.expects}.') from error
 
     def from_cell(self, cell: Any) -> Any:

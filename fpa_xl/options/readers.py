@@ -15,7 +15,7 @@ POINT_IN_TIME = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?")
 
 @dataclass(frozen=True)
 class Reader:
-    read: Callable[[Any], Any]  # raises ValueError; reading its own result changes nothing
+    read: Callable[[Any], Any]  # raises ValueError or TypeError; reading its own result changes nothing
     expects: str  # ends the sentence '"x" is not ...'
     metavar: str | None = None  # what --help calls the value
     words: Callable[[Any], Sequence[str]] = lambda value: [str(value)]  # a value as command-line words, one a flag
@@ -48,11 +48,7 @@ def _texts(value: Any) -> list[str]:
 
 
 def _number(value: Any) -> float:
-    try:
-        number = float(value)
-    except TypeError as error:
-        raise ValueError(value) from error
-    if not math.isfinite(number):
+    if not math.isfinite(number := float(value)):
         raise ValueError(value)
     return number
 
