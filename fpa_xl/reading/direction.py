@@ -194,6 +194,8 @@ def direction(columns: Mapping[str, Column], amount: Array, roles: Roles) -> Con
     by_names = float(votes.mean()) if len(votes) else 0.0  # 1 where positive is a debit, and -1 a credit
     names_say_credit = by_names < -CLEAR and len(votes) > 1
     usual_sign = float(sign.mean()) or float(np.sign(amount[known]).mean())
+    if empty_cells(account).mean() > 0.5:  # too few accounts to vote; but a list of costs has few refunds
+        usual_sign = -1 if (amount[known] < 0).mean() > TELLING else 1
     sample = {name: column.take(known[scattered(len(known), SAMPLE)]) for name, column in columns.items()}
 
     knows_the_words = _states_its_side(sample, roles)

@@ -129,10 +129,6 @@ def _two_rows(grid: Grid, row: int, lower: list[str]) -> Header:
             upper[n] = upper[n - 1]  # a caption over several columns, merged or not
     both = [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip(upper, lower)]
     times = Counter(map(heading_key, lower))
-    names = [full if times[heading_key(name)] > 1 or _is_vague(name) else name for full, name in zip(both, lower)]
+    vague = {"", *(name for name in lower if set() < meanings(name) <= {"code", "name", "kind", "parent", "cost kind"})}
+    names = [full if times[heading_key(name)] > 1 or name in vague else name for full, name in zip(both, lower)]
     return Header(row, names, both)
-
-
-def _is_vague(heading: str) -> bool:
-    said = meanings(heading)
-    return not heading or bool(said) and said <= {"code", "name", "kind", "parent", "cost kind"}

@@ -27,13 +27,8 @@ from fpa_xl.reading.table import UNHEADED, Table, set_aside
 
 CORRECTION = "a correcting entry from the draft journal"
 VOID = "void"
-TOTAL = "a total or subtotal"
-BALANCE = "an opening or closing balance"
-REMARK = "a remark, not a posting"
-SPLIT = "the sum of the split lines under it"
 TOLERANCE = 150  # units (1.5 cents), by which rounding may put a printed total out
 FEWEST_AMOUNTS = 10  # among fewer different ones, a sum may come out by chance
-YES = frozenset({"1", "true", "yes", "y", "x", "是"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +85,7 @@ def _marked(table: Table, account: str, net: Array) -> Iterator[tuple[Array, str
     for name, column in table.columns.items():
         said = meanings(name)
         for code, value in enumerate(column.values if said & {"status", "side", "voided", "reversed"} else ()):
-            is_ticked = key_of(value) in YES
+            is_ticked = key_of(value) in listed("yes")
             is_void = any(word in listed(VOID) for word in words(value)[:1]) or "voided" in said and is_ticked
             if is_void or mentions(value, "reversed") or "reversed" in said and is_ticked:
                 is_marked = column.codes == code
@@ -187,10 +182,10 @@ def _only_postings(table: Table, roles: Roles, amount: Array, written: Sequence[
     shapes = _Shapes(table, roles)
     series = [amount, *(numbers for numbers in written if numbers is not amount)]
     has_money = np.any([np.abs(numbers) > 0 for numbers in series], axis=0)
-    table = set_aside(table, _balances(table, shapes, has_money), BALANCE)
+    table = set_aside(table, _balances(table, shapes, has_money), "an opening or closing balance")
     heads_voucher = shapes.is_stamped & (table.filled > 1)
     is_remark = shapes.is_bare & np.isnan(amount) & ~(shapes.is_labelled | shapes.is_familiar | heads_voucher)
-    table = set_aside(table, is_remark, REMARK)
+    table = set_aside(table, is_remark, "a remark, not a posting")
 
     lacks_stamp = np.any([~shapes.has[role] for role in ("date", "id") if role in shapes.headings], axis=0)
     # These could be no postings, and so are totals even if they do not add up.
@@ -204,7 +199,7 @@ def _only_postings(table: Table, roles: Roles, amount: Array, written: Sequence[
     chained = _chain_of_sums(amount, table.open_rows() & ~is_total)
     is_total[chained] = adds_up[chained] = True
     checked = np.where(is_total & has_money, np.where(adds_up, 1, -1), 0).astype(np.int8)
-    return _without_split_parents(set_aside(table, is_total, TOTAL), shapes, amount), checked
+    return _without_split_parents(set_aside(table, is_total, "a total or subtotal"), shapes, amount), checked
 
 
 def _balances(table: Table, shapes: _Shapes, has_money: Array) -> Array:
@@ -304,5 +299,5 @@ def _without_split_parents(table: Table, shapes: _Shapes, amount: Array) -> Tabl
             for role, name in shared.items():
                 source = np.where(is_parent[parent] & ~shapes.has[role], parent, np.arange(len(amount)))
                 columns[name] = columns[name].take(source)
-            return set_aside(replace(table, columns=columns), is_parent, SPLIT)
+            return set_aside(replace(table, columns=columns), is_parent, "the sum of the split lines under it")
     return table

@@ -14,8 +14,9 @@ from fpa_xl.reading.amounts import decimal_mark
 from fpa_xl.reading.dates import date_order
 from fpa_xl.reading.direction import chosen_direction, credit_flag, direction, income_in_report, negative_sides, turned
 from fpa_xl.reading.journals.counters import BALANCING, EVIDENCE, Legs, counter_accounts
-from fpa_xl.reading.journals.lines import COUNTER_ACCOUNT, DERIVED, SIDE, completed, spread
+from fpa_xl.reading.journals.lines import COUNTER_ACCOUNT, DERIVED, SIDE, completed, spread, with_bills
 from fpa_xl.reading.journals.vouchers import balances, credit_positive, find_key, may_balance, vouchers_of
+from fpa_xl.reading.ours import FILLED
 from fpa_xl.reading.postings import VOID, Postings, likely_postings, postings_of
 from fpa_xl.reading.roles.choosing import OTHER_ID, Overrides, described, framed, numbering
 from fpa_xl.reading.roles.descriptions import CREDITOR, FEWEST_CREDITORS, PAYEE_IN_TEXT
@@ -33,7 +34,7 @@ def settled(tables: Sequence[Table], has_current: bool, told: Overrides) -> Role
     """With `has_current`, the first table is the audited one. All others are history."""
     likely = [likely_postings(table) for table in tables]
     survey = Survey([table.columns_at(rows) for table, rows in zip(tables, likely)], has_current)
-    roles = framed(survey, told)
+    roles = framed(survey, told, was_filled=FILLED in tables[0].ours)
     for table in tables[has_current:]:
         if lacking := [name for name in (roles.account, roles.count) if name and name not in table.columns]:
             raise table.missing(lacking[0])
@@ -60,6 +61,8 @@ def settled(tables: Sequence[Table], has_current: bool, told: Overrides) -> Role
         roles = _journal_roles(roles, journal, periods, has_current, told)
     else:
         roles = described(survey, roles, told)
+        if any(with_bills(period.table, roles) is not period.table for period in periods):
+            roles = replace(roles, worked_out=[roles.party])
 
     names = _of_all(periods, roles.name) if roles.name else account
     is_held = account.array(matcher(told.holding), bool) if told.holding else mentioning(names, "holding")

@@ -22,8 +22,6 @@ from fpa_xl.reading.roles.headings import SECTION, SIDE_WORDS, account_rank, is_
 from fpa_xl.reading.roles.profile import SAMPLE, Survey, scattered
 
 UNHEADED = "Column "  # and its letters: our name for one that has no heading
-REPEATED_HEADER = "repeats the title or headings"
-SECTION_ROW = "a section heading"
 CAPTIONED = re.compile(r"([^\d:：]{1,30})[:：]\s*(\S.*)", re.S)  # Account: 6601
 CODE_AFTER_CAPTION = re.compile(r"([^\d:：]{1,30}?)[:： ]+(\d.*)", re.S)
 ROW_COUNT = re.compile(r"\s*\((?:\d+|continued|cont\.?)\)$", re.I)
@@ -176,7 +174,10 @@ def table_of(grid: Grid, named: Collection[str] = (), every_row: bool = False) -
         return table
     table = _without_page_headers(table)
     _require_no_extra_fields(table)
-    return _with_sections(_with_one_account(table))
+    # Where a voucher's further lines are short too, a section row shows by lacking the cell that they all have.
+    fullest = max((below[at] for at in positions.values()), key=np.count_nonzero)[inside]
+    is_short = (table.filled < table.usual_cells()) | ~fullest & (table.filled < table.filled.max(initial=0) - 1)
+    return _with_sections(_with_one_account(table), is_short)
 
 
 def _numbers_lines(grid: Grid, at: int, header: int) -> bool:
@@ -238,11 +239,12 @@ def _without_page_headers(table: Table) -> Table:
     narrow_first = sorted(table.positions.items(), key=lambda item: len(table.columns[item[0]].values))
     for row in range(max(0, table.header - TITLE_ROWS), table.header + 1):
         cells = [(name, key) for name, at in narrow_first if (key := key_of(grid.columns[at][row]))]
-        rows = np.flatnonzero(table.filled == len(cells))
+        # The next export, pasted underneath, lacks the headings of any columns that the user has added.
+        rows = np.flatnonzero((table.filled <= len(cells)) & (2 * table.filled > len(cells)))
         for name, key in cells:
-            rows = rows[table.columns[name].take(rows).map(key_of).array(key.__eq__, bool)]
-        repeats[rows] = True
-    return set_aside(table, repeats, REPEATED_HEADER)
+            rows = rows[table.columns[name].take(rows).map(key_of).array({key, ""}.__contains__, bool)]
+        repeats[rows] |= sum(~empty_cells(table.columns[name].take(rows)) for name, _ in cells) == table.filled[rows]
+    return set_aside(table, repeats, "repeats the title or headings")
 
 
 def _require_no_extra_fields(table: Table) -> None:
@@ -268,14 +270,13 @@ def _require_no_extra_fields(table: Table) -> None:
         )
 
 
-def _with_sections(table: Table) -> Table:
+def _with_sections(table: Table, is_short: Array) -> Table:
     """In a report that is grouped under section rows, what those rows say becomes a column."""
-    short = np.flatnonzero(table.open_rows() & (table.filled < table.usual_cells()))
-    if captioned := _captioned(table, short):
+    if captioned := _captioned(table, np.flatnonzero(table.open_rows() & is_short)):
         for caption, names in captioned.items():
             table = _filled_down(table, caption, names)
         return table
-    return _with_bare_sections(table, short) or _with_outline(table)
+    return _with_bare_sections(table, is_short) or _with_outline(table)
 
 
 def _captioned(table: Table, short: Array) -> dict[str, dict[int, Cell]]:
@@ -298,9 +299,10 @@ def _captioned(table: Table, short: Array) -> dict[str, dict[int, Cell]]:
     return {caption: sections[caption] for caption in filter(is_a_column, sections)}
 
 
-def _with_bare_sections(table: Table, short: Array) -> Table | None:
+def _with_bare_sections(table: Table, is_short: Array) -> Table | None:
     """Rows with a name alone, in any column, and perhaps sums. A grouped report begins with one."""
-    full = np.flatnonzero(table.open_rows() & (table.filled >= max(MOST_LABELS, table.usual_cells())))
+    short = np.flatnonzero(table.open_rows() & is_short)
+    full = np.flatnonzero(table.open_rows() & ~is_short & (table.filled >= MOST_LABELS))
     if not len(full) or not len(short) or full[0] < short[0]:
         return None
     survey = Survey([{n: column.take(full[scattered(len(full), SAMPLE)]) for n, column in table.columns.items()}])
@@ -368,7 +370,7 @@ def _with_outline(table: Table) -> Table:
 
 def _filled_down(table: Table, label: str, names: Mapping[int, Cell]) -> Table:
     """`names` are the sections' by their row in the grid."""
-    table = set_aside(table, np.isin(table.rows, list(names)), SECTION_ROW)
+    table = set_aside(table, np.isin(table.rows, list(names)), "a section heading")
     name = table.heading(label) or label
     if name in table.columns and empty_cells(table.columns[name].take(table.open_rows())).mean() < 0.5:
         return table  # the rows say it themselves

@@ -14,7 +14,7 @@ from fpa_xl.reading.journals.lines import DERIVED
 from fpa_xl.reading.parsing import Parsed, Reading, parse
 from fpa_xl.reading.roles.choosing import Overrides
 from fpa_xl.reading.roles.headings import account_rank, meanings
-from fpa_xl.reading.roles.profile import DATED, NUMERIC, categories, profile, usual_headings
+from fpa_xl.reading.roles.profile import DATED, NEARLY_ALL, SOME, VARIED, categories, profile, usual_headings
 from fpa_xl.reading.roles.roles import ANSWERED, SINGLE, Roles
 from fpa_xl.reading.settling import settled
 from fpa_xl.reading.table import Table
@@ -95,12 +95,13 @@ class _Content:
         a, b = self.profile, other.profile
         if not a.rows or not b.rows:
             return 0.35
-        if min(a.dates, b.dates) > DATED or min(a.numbers, b.numbers) > NUMERIC and max(a.fractions, b.fractions) > 0.2:
+        are_sums = min(a.numbers, b.numbers) > NEARLY_ALL and max(a.fractions, b.fractions) > SOME
+        if are_sums or min(a.dates, b.dates) > DATED:
             return 0.6
         shared = self.rows.keys() & other.rows.keys()
         share = max(sum(side.rows[key] for key in shared) / max(sum(side.rows.values()), 1) for side in (self, other))
-        fresh_each_time = 0.5 if min(a.variety, b.variety) > 0.3 and abs(a.digits - b.digits) < 0.2 else 0
-        return max(share * (SAME_VALUES if len(shared) >= 3 and a.numbers < NUMERIC else 1), fresh_each_time)
+        fresh_each_time = 0.5 if min(a.variety, b.variety) > VARIED and abs(a.digits - b.digits) < 0.2 else 0
+        return max(share * (SAME_VALUES if len(shared) >= 3 and a.numbers < NEARLY_ALL else 1), fresh_each_time)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,17 +14,12 @@ from fpa_xl.core.keys import Vocabulary, encode, is_empty, text_of
 from fpa_xl.errors import Refusal
 from fpa_xl.options import Options
 from fpa_xl.reading.parsing import Parsed
-from fpa_xl.reading.roles.headings import meanings, words
-from fpa_xl.reading.roles.profile import profile
+from fpa_xl.reading.roles.headings import meanings, mentions
+from fpa_xl.reading.roles.profile import MOST, NEARLY_ALL, profile
 from fpa_xl.runs.contents import BookContents
 
 RECOGNISED = 0.6  # the share of the accounts in use that a sheet must list to be taken for their chart unasked
 LEADING_CODE = re.compile(r"\s*(\S*\d\S*)\s+\S")  # of 6601 Travel, in one cell
-CHART_NAME = re.compile(
-    r"(.* )?(chart of accounts|coa|account (list|codes|names)|list of accounts|(nominal|gl) (codes|accounts|list)|"
-    r"konten(plan|rahmen)|plan (comptable|de cuentas|de contas)|piano dei conti|rekeningschema|kontoplan)( .*)?|"
-    r"chart|accounts|.*科目(表|一览|一覧).*|会计科目"
-)
 
 
 def chart_of(contents: BookContents, options: Options, periods: Sequence[Parsed]) -> Chart:
@@ -47,19 +42,14 @@ def chart_of(contents: BookContents, options: Options, periods: Sequence[Parsed]
 def chart_grids(contents: BookContents, options: Options, ledgers: Collection[str]) -> list[Grid]:
     """The sheets that may be the chart. Only an option may name a file: a path inside a workbook is never opened."""
     if not options.chart:
-        return contents.grids([name for name in contents.users_sheets() if is_chart(name) and name not in ledgers])
+        return contents.grids([n for n in contents.users_sheets() if mentions(n, "chart") and n not in ledgers])
     if (sheet := contents.spelled(options.chart)) and not contents.ours(sheet):
         return contents.grids([sheet])
     is_given = "chart" in options.given
     if not is_given or not Path(options.chart).is_file():
         raise Refusal(f"{contents.missing(options.chart)}{' There is no such file either.' if is_given else ''}")
     other = BookContents(open_book(Path(options.chart), options.encoding))
-    return other.grids(list(filter(is_chart, other.users_sheets())) or other.users_sheets())
-
-
-def is_chart(sheet: str) -> bool:
-    """Whether a sheet's name says that it lists the accounts."""
-    return bool(CHART_NAME.fullmatch(" ".join(words(sheet))))
+    return other.grids([name for name in other.users_sheets() if mentions(name, "chart")] or other.users_sheets())
 
 
 def _code_in(cell: Cell) -> Cell:
@@ -88,7 +78,7 @@ def listed_in(grid: Grid, used: Sequence[Cell]) -> tuple[Chart, float]:
     headed = [row for row in range(first) if _is_heading(grid, row, at, is_top=row == top)]
     start = headed[-1] + 1 if headed else top
     names = _name_column(grid, at, start, is_headed=bool(headed))
-    has_numbers = profile(Column.listed(known.labels)).digits > 0.9
+    has_numbers = profile(Column.listed(known.labels)).digits > NEARLY_ALL
     entries = []
     for row in range(start, grid.height):
         code = _code_in(codes[row])
@@ -109,7 +99,7 @@ def _is_heading(grid: Grid, row: int, at: int, is_top: bool) -> bool:
 def _name_column(grid: Grid, at: int, start: int, is_headed: bool) -> Column | None:
     """The column of words that differ from row to row: the one that is headed so, or else the nearest."""
     content = {other: profile(column.take(slice(start, None))) for other, column in enumerate(grid.columns)}
-    worded = [other for other, c in content.items() if other != at and c.rows and c.numbers < 0.5 and c.dates < 0.5]
+    worded = [other for other, c in content.items() if other != at and c.rows and c.numbers < MOST and c.dates < MOST]
 
     def rank(other: int) -> tuple[bool, bool, float]:
         is_varied = 2 * content[other].distinct > content[at].distinct

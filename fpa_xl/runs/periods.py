@@ -9,10 +9,10 @@ import numpy as np
 from fpa_xl.errors import Refusal
 from fpa_xl.options import DAY_FIRST
 from fpa_xl.reading.dates import date_order, day_of
+from fpa_xl.reading.roles.headings import mentions
 from fpa_xl.reading.roles.profile import DATED, profile
 from fpa_xl.reading.table import Table
 from fpa_xl.runs.alignment import match
-from fpa_xl.runs.chart import is_chart
 from fpa_xl.runs.contents import BookContents
 from fpa_xl.sheets.common.marker import marker_of
 
@@ -41,7 +41,8 @@ def choose(
 ) -> tuple[str, list[str]]:
     """The audited sheet, and the guess at its history. `history` is None where the user has named none."""
     names = [name for name in contents.users_sheets() if name == sheet or name not in (history or ())]
-    names = [name for name in names if name == sheet or not is_chart(name)] or names  # a lone ledger may be "Accounts"
+    # A lone ledger may be called "Accounts".
+    names = [name for name in names if name == sheet or not mentions(name, "chart")] or names
     if not names and len(history or ()) != 1:
         raise Refusal(f'"{contents.book.name}" has no other sheet to audit. Name one with --sheet.')
     names = names or list(history or ())  # the only sheet, as its own history

@@ -264,3 +264,18 @@ def test_a_line_number_does_not_make_a_narration_a_posting(tmp_path):
         return [[n or "", *row] for n, row in enumerate(made)]
 
     assert read(tmp_path, rows)[1].postings.sum() == 2 * 96
+
+
+@pytest.mark.parametrize("lines_each", [16, 64])
+def test_few_long_vouchers_under_their_own_headings_are_a_journal(tmp_path, lines_each):
+    def rows(bills):
+        made = [["Journal Entry", *HEAD[1:]]]
+        for start in range(0, 192, lines_each):
+            own = (bills * 2)[start : start + lines_each]
+            number, total = f"PAY/{own[0].day.year}/{start}", round(sum(bill.net for bill in own), 2)
+            made += [[f"{number} ({lines_each + 1})"], *lines(own[0], [("2100", -total)], number=number)]
+            made += [line for b in own for line in lines(b, [(b.account, b.net)], own[0].day, number)]
+        return made
+
+    roles, _ = read(tmp_path, rows)
+    assert (roles.id, roles.features, list(roles.counters)) == ("Journal Entry", ["Supplier"], ["2100"])

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from fpa_xl import Refusal
-from fpa_xl.actions import preview
+from fpa_xl.actions import fill, preview
 from fpa_xl.errors import Question
 from fpa_xl.options import Options
 from fpa_xl.reading.parsing import Reading, parse, with_side
+from fpa_xl.runs.alignment import align, settle_roles
 from fpa_xl.sheets.common.recipe import from_recipe
-from tests.reading.books import NAMES, assert_gives_the_bills, bills, read, sides, table_in, written
+from fpa_xl.sheets.settings.reader import Settings
+from tests.ledgers import write_book
+from tests.reading.books import NAMES, assert_gives_the_bills, bills, chosen, read, sides, table_in, written
 
 
 def listed(headings, cells):
@@ -374,3 +377,89 @@ def test_a_profit_and_loss_report_has_its_income_as_credits(tmp_path):
 
     ledger = read(tmp_path, rows)[1].ledger
     assert (ledger.amount < 0).tolist() == [account == "6100" for account in ledger.account.cells()]
+
+
+BANK_FILES = {
+    "its own number": ("Date,Type,Account Number,Description,Amount,Balance", "{day},{kind},12345678,{text},{net},1"),
+    "its own categories": ("Date,Description,Category,Amount", "{day},{text},Kind {party},{net}"),
+    "two cards": ("Date,Description,Card Member,Account #,Amount", "{day},{text},Holder {kind},-6100{card},{net}"),
+    "two texts": ("Date,Description 1,Description 2,Amount", "{day},{kind},{text},{net}"),
+    "a text headed Reference": ("Date,Reference,Amount", "{day},{text},{net}"),
+    "the payee's number": ("Date,Partner Name,Partner Iban,Amount", "{day},{name},DE02100{party}00202051,{net}"),
+    "one product": ("Type,Product,Date,Description,Amount", "Type {half},Current,{day},{name},{net}"),
+}
+
+
+def bank_file(form, lines, coded):
+    """As the bookkeeper has it: with her own column, of which the first few lines are filled."""
+    headings, cells = BANK_FILES[form]
+    rows = [[*headings.split(","), "Account"]]
+    for n, bill in enumerate(bills(2025)[:lines]):
+        said = {"day": bill.day, "name": bill.supplier, "text": bank_text(bill), "net": -bill.net, "party": bill.party}
+        said |= {"kind": ["DEB", "DD"][n % 3 % 2], "card": n % 2, "half": bill.party // 2}
+        rows.append([*cells.format(**said).split(","), bill.name if n < coded else ""])
+    return rows
+
+
+def read_alone(path):
+    roles = settle_roles(align(table := table_in(path), [], {}), Options(), Settings(), has_current=False)
+    return parse(table, roles, Reading())
+
+
+@pytest.mark.parametrize(("lines", "coded"), [(16, 0), (16, 3), (96, 0), (96, 60)])
+@pytest.mark.parametrize("form", BANK_FILES)
+def test_a_new_clients_bank_file_is_read_by_her_column_and_its_payees(tmp_path, form, lines, coded):
+    rows = bank_file(form, lines, coded)
+    ledger = read_alone(written(tmp_path, "bank.csv", rows)).ledger
+    assert ledger.account.cells() == [row[-1] for row in rows[1:]]
+    assert ledger.amount.tolist() == [bill.net for bill in bills(2025)[:lines]]
+    assert len(set(ledger.parties().cells())) == 8 and "OAK LETTINGS" in ledger.parties()[0].upper()
+
+
+def test_a_banks_own_number_is_not_audited_unasked(tmp_path):
+    with pytest.raises(Question, match="Which column holds the account"):
+        read_alone(written(tmp_path, "bank.csv", [row[:-1] for row in bank_file("its own number", 16, 0)]))
+
+
+def test_a_column_that_we_have_filled_stays_the_account(files, tmp_path):
+    rows = bank_file("its own categories", 96, 95)
+    path = write_book(tmp_path / "bank.xlsx", {"Bank": rows})
+    assert files.do(fill.run, path, Options()).figures["filled"] == 1
+    assert files.do(fill.run, path, Options()).figures["left"] == 0
+
+
+def test_the_next_export_may_be_pasted_with_its_headings(tmp_path):
+    rows = bank_file("two texts", 96, 60)
+    assert len(read_alone(written(tmp_path, "bank.csv", [*rows[:61], rows[0][:-1], *rows[61:]])).ledger) == 96
+
+
+def test_an_uncoded_feed_of_mostly_receipts_has_its_payments_negative(tmp_path):
+    layout = listed("Payee,Amount,Account", lambda b: [b.supplier, abs(b.net) * [-1, 1, 1][b.party % 3], ""])
+    assert read(tmp_path, layout)[1].ledger.amount[0] > 0
+
+
+def test_a_credit_card_is_no_credit(tmp_path):
+    assert (read(tmp_path, flag("Card funding", "debit", "credit"))[1].ledger.amount > 0).all()
+
+
+@pytest.mark.parametrize("lines", [1, 3, 8])
+@pytest.mark.parametrize("is_journal", [False, True])
+def test_bills_under_group_rows_have_their_heads_on_the_first_line(tmp_path, lines, is_journal):
+    def rows(bills):
+        money = ["Lines/Debit", "Lines/Credit"] if is_journal else ["Lines/Subtotal"]
+        made = [["Number", "Partner", "Date", "Tax excluded", "Total", "Lines/Account", *money]]
+        for start in range(0, 96, lines):
+            own = bills[start : start + lines]
+            net = round(sum(bill.net for bill in own), 2)
+            head = [f"BILL/{own[0].number}", own[0].supplier, own[0].day, net, round(net * 1.2, 2)]
+            made += [[f"{own[0].day:%B %Y} ({24 // lines})", "", "", 9000.5, 10800.6]] * (start % 24 == 0)
+            for n, (account, amount) in enumerate([(b.account, b.net) for b in own] + [("2100", -net)] * is_journal):
+                made.append([*([""] * 5 if n else head), account, *(sides(amount) if is_journal else [amount])])
+        return made
+
+    roles, parsed = read(tmp_path, rows)
+    ledger = chosen(parsed)
+    assert ("Partner" in roles.worked_out) == (lines > 1)
+    assert ledger.amount.tolist() == [bill.net for bill in bills(2025)]
+    assert ledger.parties().cells() == [bills(2025)[n - n % lines].supplier for n in range(96)]
+    assert list(ledger.features) == ["Partner"] and not np.isnan(ledger.day).any()

@@ -167,7 +167,7 @@ def _hubs(legs: Legs, balancers: Array, is_tax: Array) -> Array:
         faces_several = len(np.unique(legs.account[opposite])) >= 2
         if faces_several and len(vouchers) >= EVIDENCE and len(opposite) >= uses[account] / 3:
             is_hub[account] = True
-            is_explained[vouchers] = True
+            is_explained[legs.voucher[legs.account == account]] = True
     return is_hub
 
 

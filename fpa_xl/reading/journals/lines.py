@@ -10,14 +10,13 @@ from fpa_xl.core.groups import looked_up, tuples
 from fpa_xl.core.keys import Vocabulary, empty_cells, text_of
 from fpa_xl.core.party import stable_part
 from fpa_xl.reading.journals.counters import TAX
-from fpa_xl.reading.journals.vouchers import balances, vouchers_of
+from fpa_xl.reading.journals.vouchers import FEWEST_VOUCHERS, balances, vouchers_of
 from fpa_xl.reading.roles.roles import JournalLayout, Roles
 from fpa_xl.reading.table import Table, set_aside
 
 SIDE = "Side in voucher"
 COUNTER_ACCOUNT = "Counter account"
 DERIVED = (SIDE, COUNTER_ACCOUNT)
-VOUCHER_HEADING = "the heading of a voucher"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ def completed(table: Table, roles: Roles, amount: Array, names: Iterable[str]) -
         return _by_vouchers(table, roles, roles.journal, amount, names)
     no_voucher = np.broadcast_to(np.int32(-1), len(amount))
     if not roles.contra or not {roles.account, roles.contra.heading} <= table.columns.keys():
-        return Completed(table, no_voucher, np.zeros(len(amount), bool), amount)
+        return Completed(with_bills(table, roles), no_voucher, np.zeros(len(amount), bool), amount)
     # Each row is a whole entry. Where only its other account is a chosen one, the two change places.
     own, other = table.columns[roles.account], table.columns[roles.contra.heading]
     is_counter, faces_counter = (Vocabulary(list(roles.counters)).codes(side) >= 0 for side in (own, other))
@@ -47,6 +46,17 @@ def completed(table: Table, roles: Roles, amount: Array, names: Iterable[str]) -
     columns[roles.contra.heading] = other.put(rows, own.take(rows)).merged()
     amount = np.where(is_turned, -amount, amount)
     return Completed(replace(table, columns=columns), no_voucher, is_counter & faces_counter, amount)
+
+
+def with_bills(table: Table, roles: Roles) -> Table:
+    """A list of bills may give each one's date and party, and perhaps its number, on its first line only."""
+    if not roles.date or not (is_further := empty_cells(table.column(roles.date)) & table.open_rows()).any():
+        return table
+    first = np.maximum.accumulate(np.where(is_further, 0, np.arange(len(is_further))))
+    heads = [n for n in (roles.date, roles.id, roles.party) if empty_cells(table.column(n))[is_further].all()]
+    if roles.party not in table.present(*heads) or len(np.unique(first[is_further])) < FEWEST_VOUCHERS:
+        return table
+    return replace(table, columns={**table.columns, **{n: table.columns[n].take(first) for n in table.present(*heads)}})
 
 
 def _by_vouchers(table: Table, roles: Roles, journal: JournalLayout, amount: Array, names: Iterable[str]) -> Completed:
@@ -68,8 +78,7 @@ def _by_vouchers(table: Table, roles: Roles, journal: JournalLayout, amount: Arr
     for name in set(names) & table.columns.keys() - of_line:
         columns[name] = spread(columns[name], voucher, is_counter | (name in of_voucher))
     if {roles.account, roles.amount} <= table.columns.keys():
-        has_lines = np.isin(voucher, voucher[~np.isnan(amount) & (voucher >= 0)])
-        table = set_aside(table, np.isnan(amount) & empty_cells(account) & has_lines, VOUCHER_HEADING)
+        table = set_aside(table, np.isnan(amount) & empty_cells(account), "a heading, with no account and no amount")
     return Completed(replace(table, columns=columns), voucher, is_counter, amount)
 
 

@@ -15,7 +15,7 @@ from fpa_xl.reading.roles.roles import JournalLayout
 ROUNDING = 0.025  # by so much a voucher may be out, since its lines are rounded one by one
 BALANCED = 0.6  # the share of lines in balanced vouchers from which a table is a journal
 FEWEST_VOUCHERS = 3
-MOST_LINES = 50  # to a voucher, on average; larger groups are days or batches
+MOST_LINES = 50  # to a voucher, on average; larger groups are days or batches, unless their heading says otherwise
 SPLIT_AT_MOST = 0.01  # the share of lines whose vouchers a further key column may cut in two
 MOST_RESTARTS = 24  # of the vouchers' numbers: each month, for two years
 FEW_VALUES = 50  # a journal's code, a company or a month, within which numbers start again
@@ -80,9 +80,6 @@ class _Grouping:
         self.share = float(is_voucher.mean())
         self.vouchers = int(np.count_nonzero(np.bincount(self.groups[is_voucher])))
 
-    def refines(self, coarser: "_Grouping") -> bool:
-        return self.share >= max(BALANCED, coarser.share - SPLIT_AT_MOST) and self.vouchers > max(coarser.vouchers, 1)
-
 
 def find_key(
     columns: Mapping[str, Column], amount: Array, account: Array, numbers: Sequence[str], date: str
@@ -100,7 +97,7 @@ def find_key(
         if is_all_numbered and name != date and len(column.values) > FEW_VALUES:
             continue
         is_filled_down, finer = _with_column(best, column, amount, account)
-        if not finer.refines(best):
+        if finer.share < max(BALANCED, best.share - SPLIT_AT_MOST) or finer.vouchers <= max(best.vouchers, 1):
             continue
         if name in numbers and best is whole:
             if "number" not in meanings(name) and not _numbers_vouchers(finer, columns.get(date), amount, account):
@@ -111,8 +108,8 @@ def find_key(
         journal = replace(journal, key=[*journal.key, name], filled_down=filled_down)
         best = finer
     found = _Grouping([vouchers_of(columns, amount, journal)], amount, account)
-    is_journal = found.share >= BALANCED and found.vouchers >= max(FEWEST_VOUCHERS, len(amount) / MOST_LINES)
-    return journal if is_journal else None
+    are_vouchers = found.vouchers >= len(amount) / MOST_LINES or "main id" in meanings(journal.number)
+    return journal if are_vouchers and found.share >= BALANCED and found.vouchers >= FEWEST_VOUCHERS else None
 
 
 def _with_column(coarser: _Grouping, column: Column, amount: Array, account: Array) -> tuple[bool, _Grouping]:

@@ -12,10 +12,9 @@ from fpa_xl.reading.journals.counters import CHOSEN
 from fpa_xl.reading.roles import account, descriptions
 from fpa_xl.reading.roles.headings import layout_of
 from fpa_xl.reading.roles.money import MoneyColumns, holds_currencies
-from fpa_xl.reading.roles.profile import DATED, MANY, NUMERIC, SAMPLE, Survey, is_quantity
+from fpa_xl.reading.roles.profile import DATED, FEW, LISTED, MANY, MOST, NEARLY_ALL, REPEATING, SAMPLE, UNIQUE, Survey
 from fpa_xl.reading.roles.roles import A_NUMBER, ANSWERED, SINGLE, Guess, Roles
 
-OTHER_DATE = Guess("ignore", "Another date.")
 OTHER_ID = Guess("ignore", "An identifier.")
 OTHER_CURRENCY = Guess("feature", "The currency of another column than the amount.")
 WHY = {
@@ -72,7 +71,7 @@ def roles_of(columns: Mapping[str, Column], account: str) -> Roles:
     return described(survey, framed(survey, told, may_ask=False), told)
 
 
-def framed(survey: Survey, told: Overrides, may_ask: bool = True) -> Roles:
+def framed(survey: Survey, told: Overrides, may_ask: bool = True, was_filled: bool = False) -> Roles:
     """The first step: the account, money, date and id, by which rows can be told to be postings and vouchers."""
     layout, known = layout_of([name for name in survey.current if name not in told.names("ignore")])
     known = {role: n for role, n in known.items() if n not in told.but(role, "also") and survey.profiles[n].rows}
@@ -90,9 +89,10 @@ def framed(survey: Survey, told: Overrides, may_ask: bool = True) -> Roles:
         single[role] = single[role] or next(iter(likeliest_first), "")
         guesses.update(dict.fromkeys(likeliest_first, others))
 
-    found = [known["account"]] if "account" in known else account.accounts(survey, told.but("feature", "account"))
+    taken = told.but("feature", "account")
+    found = [known["account"]] if "account" in known else account.accounts(survey, taken, was_filled)
     single["account"] = single["account"] or (found[0] if len(found) == 1 else "")
-    take("date", _dates(survey, free("date")), OTHER_DATE)
+    take("date", _dates(survey, free("date")), Guess("ignore", "Another date."))
     sums = [name for name in free("amount", "credit", "feature") if survey.holds_money(name)]
     guesses |= dict.fromkeys(sums, A_NUMBER)
     take("id", ids := _ids(survey, free("id")), OTHER_ID)
@@ -132,16 +132,16 @@ def _dates(survey: Survey, free: Sequence[str]) -> list[str]:
     def fits(name: str) -> bool:
         content, said = survey.about(name)
         if "date" in said and not said & {"measure", "amount", "feature", "kind"}:
-            return content.digits > 0.5 and content.moments < 0.5
+            return content.digits > MOST and content.moments < MOST
         if said & {"code", "feature"} and "date" not in said:
             return False
-        is_compact = content.numbers > NUMERIC and all(map(is_compact_date, survey.columns[name].values[:SAMPLE]))
+        is_compact = content.numbers > NEARLY_ALL and all(map(is_compact_date, survey.columns[name].values[:SAMPLE]))
         return content.dates > DATED or is_compact and not said & {"id", "account", "amount"}
 
     def rank(name: str) -> tuple[float, ...]:
         content, said = survey.about(name)
         by_heading = "other date" not in said, "main date" in said, "usual date" in said, said == {"date"}
-        return content.distinct > 1, content.filled > 0.5, *by_heading, content.distinct
+        return content.distinct > 1, content.filled > MOST, *by_heading, content.distinct
 
     return sorted(sorted(filter(fits, free)), key=rank, reverse=True)
 
@@ -152,16 +152,16 @@ def numbering(survey: Survey, names: Sequence[str]) -> list[str]:
     def fits(name: str) -> bool:
         content, said = survey.about(name)
         # "Supplier invoice no" numbers invoices, though its heading names the supplier.
-        is_invoice = {"id", "party"} <= said and content.variety > 0.8 and content.rows >= MANY
+        is_invoice = {"id", "party"} <= said and content.variety > UNIQUE and content.rows >= MANY
         is_described = said & {"kind", "feature", "text", "account", "period"} and not is_invoice
         is_money = said & {"balance", "amount"} and not said & {"id", "number"}
-        is_varied = content.distinct >= min(20, content.rows / 4) or said & {"main id", "number"}
-        is_short = content.digits >= 0.5 and content.words <= 2.5 and content.moments < 0.5
+        is_varied = content.distinct >= min(FEW, content.rows / 4) or said & {"main id", "number"}
+        is_short = content.digits >= MOST and content.words <= 2.5 and content.moments < MOST
         return bool(is_varied and is_short and not is_described and not is_money)
 
     def rank(name: str) -> tuple[float, ...]:
         content, said = survey.about(name)
-        return "main id" in said, content.filled > 0.9, "id" in said, "serial" not in said, content.distinct
+        return "main id" in said, content.filled > NEARLY_ALL, "id" in said, "serial" not in said, content.distinct
 
     return sorted(sorted(filter(fits, names)), key=rank, reverse=True)
 
@@ -171,11 +171,11 @@ def _ids(survey: Survey, free: Sequence[str]) -> list[str]:
         content, said = survey.about(name)
         if said & {"id", "serial"}:
             # A "Transaction code" with a handful of values says what kind a posting is, and not which.
-            is_varied = content.distinct >= min(20, content.rows / 4)
-            return "number" in said or is_varied and ("main id" in said or content.variety > 0.05)
+            is_varied = content.distinct >= min(FEW, content.rows / 4)
+            return "number" in said or is_varied and ("main id" in said or content.variety > LISTED)
         if content.rows < MANY:
-            return content.rows > 3 and content.variety == 1 and survey.recurs(name) == 0
-        is_unique = content.variety > (0.5 if "code" in said else 0.8)
+            return content.rows > 3 and content.variety == 1 and ("number" in said or survey.recurs(name) == 0)
+        is_unique = content.variety > (REPEATING if "code" in said else UNIQUE)
         return is_unique or content.distinct >= MANY and survey.recurs(name) < 0.1
 
     return list(filter(fits, numbering(survey, free)))
@@ -210,7 +210,7 @@ def described(survey: Survey, frame: Roles, told: Overrides) -> Roles:
     party = told.single("party") or (frame.party if frame.layout and frame.party in features else "")
     party = party or descriptions.party_among(survey, [*features, *text], guesses)
     is_stemmed = told.works_out and party in features and descriptions.needs_stemming(survey, party, frame.account)
-    numeric = [n for n in told.names("feature") if n == frame.amount or is_quantity(survey.profiles[n], survey.said[n])]
+    numeric = [n for n in told.names("feature") if n == frame.amount or survey.is_quantity(n)]
     return replace(
         frame,
         features=features,

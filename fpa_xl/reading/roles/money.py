@@ -16,12 +16,11 @@ from fpa_xl.reading.direction import MOST_KINDS, SOME_ROWS, credit_flag, holds_d
 from fpa_xl.reading.journals.vouchers import ROUNDING, balances
 from fpa_xl.reading.proof import TIES, balance_column, balance_steps
 from fpa_xl.reading.roles.headings import CREDIT_WORDS, DEBIT_WORDS, MONEY_WORDS, SIDE_WORDS
-from fpa_xl.reading.roles.profile import MANY, Survey
+from fpa_xl.reading.roles.profile import MANY, MOST, NEARLY_ALL, SOME, Survey
 from fpa_xl.reading.roles.roles import Conventions, Roles
 
 MOST_COMPARED = 12  # columns of money
 ROWS_TRIED = 5_000  # from the top, since vouchers and balances need their neighbours
-NEARLY_ALL = 0.9  # of the rows
 CURRENCY_MARK = re.compile(r"[$€£¥₹₩₽]|\b[A-Z]{3}\b")
 
 
@@ -74,7 +73,7 @@ class MoneyColumns:
             bool(_currency_named(reading.amount)),  # and the books' own currency before any other
             "foreign" not in said,
             "home" in said,
-            self.survey.profiles[reading.amount].fractions > 0.2,
+            self.survey.profiles[reading.amount].fractions > SOME,
         )
 
     def _amount(self, reading: Roles) -> Array:
@@ -156,14 +155,14 @@ class MoneyColumns:
         def is_own(currency: str) -> bool:
             named = _currency_named(amount)
             content = self.survey.profiles[currency]
-            if content.distinct == 1 and content.filled > 0.9:
+            if content.distinct == 1 and content.filled > NEARLY_ALL:
                 return len(named) != 3 or named.lower() in self.survey.keys(currency).values
             if named or "home" in said[amount] - said[currency]:
                 return False
             twin = next((name for name in self.sizes if self._is_converted(amount, name, currency)), "")
             if not twin or "foreign" in said[amount] or _currency_named(twin) or "home" in said[twin]:
                 return not twin or "home" not in said[currency]
-            is_twins = "foreign" in said[twin] | said[currency] or self.survey.profiles[twin].filled < 0.9
+            is_twins = "foreign" in said[twin] | said[currency] or self.survey.profiles[twin].filled < NEARLY_ALL
             return not is_twins and nearness(currency, amount) > nearness(currency, twin)
 
         if amount not in self.sizes:
@@ -187,7 +186,7 @@ class MoneyColumns:
 
 def holds_currencies(survey: Survey, name: str) -> bool:
     content = survey.profiles[name]
-    if not 0 < content.distinct < len(CURRENCY_CODES) or content.numbers >= 0.5:
+    if not 0 < content.distinct < len(CURRENCY_CODES) or content.numbers >= MOST:
         return False
     values = {str(value).strip().upper() for value in survey.columns[name].values} - {""}
     known = values & (CURRENCY_CODES - {"ALL", "TOP"} | set("$€£¥"))

@@ -1,15 +1,14 @@
 """The evidence for a column's role: what its content looks like, and how it goes with the other columns."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from fpa_xl.core.column import Array, BadCell, Column
+from fpa_xl.core.column import Array, BadCell, Cell, Column
 from fpa_xl.core.groups import first_rows, group
-from fpa_xl.core.keys import bare, empty_values, key_of, text_of
+from fpa_xl.core.keys import bare, empty_cells, empty_values, key_of, text_of
 from fpa_xl.reading.amounts import is_amount
 from fpa_xl.reading.dates import is_date, is_moment
 from fpa_xl.reading.roles.headings import FIRST_UNSPACED, MONEY_WORDS, SIDE_WORDS, meanings
@@ -18,10 +17,11 @@ SAMPLE = 400
 EXAMPLES = 3
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 MANY = 30  # rows or values; with fewer, a column in which none repeats proves nothing
-FIXED = 0.95  # how well one column must determine another to count as fixing it
-DATED = 0.8  # the share of dates from which a column is one of dates
-NUMERIC = 0.9  # likewise of numbers
-COMPARED = 200_000  # rows; enough to tell how two columns go together
+FEW = 20  # values, as a list of kinds has
+FOLLOWS, FIXED = 0.8, 0.95  # how well one column determines another that goes with it, and one that it fixes
+SOME, MOST, DATED, NEARLY_ALL = 0.2, 0.5, 0.8, 0.9  # shares of a column's cells; DATED makes it one of dates
+LISTED, VARIED, REPEATING, UNIQUE = 0.05, 0.3, 0.5, 0.8  # steps of `variety`, from a short list of codes to ids
+COMPARED, REWORDED = 200_000, 20_000  # rows that tell how two columns go together; fewer where cells are changed first
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class Profile:
     @property
     def variety(self) -> float:
         return self.distinct / max(self.rows, 1)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.variety > REPEATING and self.words >= 2
 
 
 def scattered(size: int, wanted: int) -> Array:
@@ -81,7 +85,7 @@ def profile(column: Column) -> Profile:
         digits=mean(any(map(str.isdigit, text)) for text in texts),
         words=mean(map(_word_count, texts)),
         letters=mean(map(len, texts)),
-        even_width=bool(widths.max() >= 0.9 * times.sum()),
+        even_width=bool(widths.max() >= NEARLY_ALL * times.sum()),
         padded=any(text[:1] == "0" and text[1:2].isdecimal() for text in texts),
     )
 
@@ -92,33 +96,10 @@ def _word_count(text: str) -> int:
     return spaced if text.isascii() else max(spaced, sum(letter > FIRST_UNSPACED for letter in text) // 3)
 
 
-def is_quantity(content: Profile, said: frozenset[str]) -> bool:
-    """Whether a column's numbers measure something. Codes are numbers too, but their order means nothing."""
-    if content.numbers < 0.95 or content.padded or said & {"code", "account", "id"} and "amount" not in said:
-        return False
-    if said & {"amount", "measure"}:
-        return True
-    if content.distinct <= 20:
-        return False
-    # Codes with a point, such as 6601.10, are of one width and repeat.
-    return not content.even_width and "feature" not in said or content.fractions > 0.3 and content.variety > 0.5
-
-
 def categories(column: Column) -> Column:
     """Keys for an evenly spread part of the rows."""
     part = column if len(column) <= COMPARED else column.take(scattered(len(column), COMPARED))
     return part.map(lambda cell: bare(key_of(cell))).merged()
-
-
-def predicts(cause: Column, effect: Column) -> float:
-    """Like `Survey.determines`, but each row is left out of its own guess, so rare values score nothing."""
-    if not len(effect):
-        return 0
-    pair, _ = group([cause.codes, effect.codes])
-    others = cause.counts()[cause.codes] - 1
-    agreeing = float(np.mean((np.bincount(pair)[pair] - 1) / np.maximum(others, 1)))
-    by_chance = float(np.sum((effect.counts() / len(effect)) ** 2))
-    return max(0, agreeing - by_chance) / max(1 - by_chance, 1e-9)
 
 
 class Survey:
@@ -148,6 +129,23 @@ class Survey:
         blind = guessed.counts().max(initial=0)
         return float((most.sum() - blind) / max(len(guessed) - blind, 1))
 
+    def predicts(self, cause: str, effect: str, change: Callable[[Cell], Cell] = str) -> float:
+        """Like `determines`, on the rows that have the effect, and with the cause's cells so changed.
+
+        Each row is left out of its own guess, so rare values score nothing.
+        """
+        rows = np.flatnonzero(~empty_cells(self.history[effect]))
+        rows = rows[scattered(len(rows), REWORDED)]
+        known, guessed = map(categories, (self.history[cause].take(rows).map(change), self.history[effect].take(rows)))
+        pair, _ = group([known.codes, guessed.codes])
+        agreeing = float(np.mean((np.bincount(pair)[pair] - 1) / np.maximum(known.counts()[known.codes] - 1, 1)))
+        by_chance = float(np.sum((guessed.counts() / len(rows)) ** 2))
+        return max(0, agreeing - by_chance) / max(1 - by_chance, 1e-9)
+
+    def distinct(self, name: str, change: Callable[[Cell], Cell] = str) -> int:
+        """How many different values a column of the history has, once its cells are so changed."""
+        return len(set(map(change, self.history[name].take(scattered(len(self.history[name]), REWORDED)).values)))
+
     def mirrors(self, one: str, other: str) -> bool:
         """Whether each value of one goes with one value of the other, as a code does with its name."""
         return min(self.determines(one, other), self.determines(other, one)) > FIXED
@@ -160,23 +158,33 @@ class Survey:
             code.startswith(value) or (len(value) > 3 and code.endswith(value)) or (len(code) > 2 and code in value)
             for value, code in pairs
         )
-        return len({value for value, _ in pairs}) > 1 and inside > 0.9 * len(pairs)
+        return len({value for value, _ in pairs}) > 1 and inside > NEARLY_ALL * len(pairs)
+
+    def is_quantity(self, name: str) -> bool:
+        """Whether a column's numbers measure something. Codes are numbers too, but their order means nothing."""
+        content, said = self.about(name)
+        if content.numbers < FIXED or content.padded or said & {"code", "account", "id"} and "amount" not in said:
+            return False
+        # Codes with a point, such as 6601.10, are of one width and repeat.
+        is_fractional = content.fractions > VARIED and content.variety > REPEATING
+        is_spread = content.distinct > FEW and (is_fractional or not content.even_width and "feature" not in said)
+        return bool(said & {"amount", "measure"}) or is_spread
 
     def holds_money(self, name: str) -> bool:
         content, said = self.about(name)
         if {"debit", "credit"} <= said and content.distinct <= 2:
             return False  # a flag, such as 40 or 50
-        if said & {"account", "code", "kind"} and not (said & MONEY_WORDS and content.fractions > 0.2):
+        if said & {"account", "code", "kind"} and not (said & MONEY_WORDS and content.fractions > SOME):
             return False
         if said & {"amount", "debit", "credit"} or said & {"in", "out"} and not said & {"feature", "period", "date"}:
             # A history may happen to have no credits, where this period has some.
             may_be_empty = bool(said & SIDE_WORDS or "main amount" not in said) and not said & {"currency", "id"}
-            return content.numbers >= 0.5 if content.rows else may_be_empty
-        if said & {"id", "serial", "feature", "measure", "period", "date"} or content.numbers < NUMERIC:
+            return content.numbers >= MOST if content.rows else may_be_empty
+        if said & {"id", "serial", "feature", "measure", "period", "date"} or content.numbers < NEARLY_ALL:
             return False
         # Whole numbers that never repeat are more likely a running number.
-        is_whole_money = is_quantity(content, said) and 0.3 < content.variety < 1
-        return content.fractions > 0.2 and content.variety > 0.05 or is_whole_money
+        is_whole_money = self.is_quantity(name) and VARIED < content.variety < 1
+        return content.fractions > SOME and content.variety > LISTED or is_whole_money
 
     def recurs(self, name: str) -> float:
         """The share of this period's rows whose value the history has too; 1 where that cannot be told."""
@@ -199,35 +207,32 @@ class Survey:
         def fits(name: str) -> bool:
             content, said = self.about(name)
             is_about_one = said & {"kind", "parent", "date", "amount", "currency", "dimension"}
-            is_their_number = "id" in said and content.variety > 0.8
+            is_their_number = "id" in said and content.variety > UNIQUE
             return "party" in said and bool(content.rows) and not is_about_one and not is_their_number
 
         def rank(name: str) -> tuple[bool, bool, bool, int]:
             content = self.profiles[name]
-            is_name = content.numbers < 0.5 and "code" not in self.said[name]
+            is_name = content.numbers < MOST and not self.said[name] & {"code", "bank"}
             return content.distinct > 1, is_name, "customer" not in self.said[name], content.distinct
 
         return sorted(sorted(filter(fits, self.history)), key=rank, reverse=True)
 
 
-def _sizes(periods: Sequence[Mapping[str, Column]]) -> list[int]:
-    return [len(next(iter(columns.values()), ())) for columns in periods]
+def _height(columns: Mapping[str, Column]) -> int:
+    return len(next(iter(columns.values()), ()))
 
 
 def usual_headings(periods: Sequence[Mapping[str, Column]]) -> list[str]:
     """The columns that at least half of all rows have. One odd file does not take a column from all."""
-    sizes = _sizes(periods)
-    rows: Counter[str] = Counter()
-    for size, columns in zip(sizes, periods):
-        rows.update(dict.fromkeys(columns, size))
-    return [name for name in rows if 2 * rows[name] >= sum(sizes)]
+    rows = {name: sum(len(one[name]) for one in periods if name in one) for columns in periods for name in columns}
+    return [name for name in rows if 2 * rows[name] >= sum(map(_height, periods))]
 
 
 def _joined(periods: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
     """Several periods as one. A column is empty in those that lack it."""
     if len(periods) == 1:
         return dict(periods[0])
-    blanks = [Column.constant("", size) for size in _sizes(periods)]
+    blanks = [Column.constant("", size) for size in map(_height, periods)]
     return {
         name: Column.join([columns.get(name, blank) for columns, blank in zip(periods, blanks)]).merged()
         for name in usual_headings(periods)

@@ -21,7 +21,7 @@ from fpa_xl.reading.ours import is_ours
 from fpa_xl.reading.parsing import Reading, parse
 from fpa_xl.reading.roles.choosing import roles_of
 from fpa_xl.reading.roles.headings import meanings
-from fpa_xl.reading.roles.profile import is_quantity, profile
+from fpa_xl.reading.roles.profile import Survey
 from fpa_xl.reading.roles.roles import Roles
 from fpa_xl.reading.table import Table, table_of
 from fpa_xl.runs.alignment import match
@@ -140,7 +140,7 @@ def fit(known_rows: Cells, known_accounts: Cells, headings: Cells) -> Checker:
         # These are whole ledger rows, with ids, dates and amounts.
         roles = roles_of(columns, account)
     else:
-        numeric = [name for name, column in columns.items() if is_quantity(profile(column), meanings(name))]
+        numeric = list(filter(Survey([columns]).is_quantity, columns))
         roles = Roles(account=ACCOUNT, features=list(columns), numeric=numeric)
         cells[ACCOUNT] = accounts
     ledger = parse(_table("the known rows", cells), roles, Reading()).ledger
