@@ -25,7 +25,7 @@ from fpa_xl.runs.sources import gather
 from fpa_xl.scoring.other_columns import worth_auditing
 from fpa_xl.sheets.common.marker import ACCOUNTS, FORMULA, MOVEMENTS, RECORD, REGISTER, REVIEW, SAMPLE, sheet_name
 from fpa_xl.sheets.common.notes import rule_remarks
-from fpa_xl.sheets.common.result import Result, agreement, to_do, work_figures
+from fpa_xl.sheets.common.result import Result, agreement, review_notes, to_do, work_figures
 from fpa_xl.sheets.layout.sheet import Change
 from fpa_xl.sheets.ledger.columns import Results
 from fpa_xl.sheets.model import model_sheet
@@ -69,7 +69,7 @@ def run(book: Book, options: Options, progress: Progress = quietly) -> Outcome:
         reading=inputs.reading,
         random_test=random_test.result(),
         latest_test=latest_test[0].result() if latest_test else None,
-        notes=[*inputs.notes, *rule_remarks(examination.audit.model), *work.notes],
+        notes=[*inputs.notes, *rule_remarks(examination.audit.model), *review_notes(work)],
         options=_to_repeat(inputs),
         run=contents.run,
     )
@@ -133,9 +133,7 @@ def reports(result: Result, work: Worklist, inputs: Inputs, target: Destination)
     extras = before.extras if (before := state.review(name)) else ()
     extras = list(dict.fromkeys([*extras, *(extra for line in work.lines for extra in line.typed.extras)]))
     review = review_sheet(result, work, extras, tally.fields, [] if overflow else [name, *stored.origin.history])
-    found, findings = state.ours(state.report(SAMPLE, name)), audit.judgement.columns()["FINDING"]
-    listed = work.rows[~work.is_look_alike]  # a look-alike of an error stays in the population, and the bound holds
-    conclusion, sample = sample_after_audit(found, work.ledger, result.roles, findings, listed, result.run)
+    conclusion, sample = sample_after_audit(state.ours(state.report(SAMPLE, name)), result, work)
     register = register_sheet(work.register.log, [*state.audited(), name])
     guessed = replace(inputs.guessed, worth_auditing=_worth_auditing(inputs))
     moved = movements_of(inputs.booked, result.parsed, result.roles, inputs.register.period.span)

@@ -24,9 +24,10 @@ from fpa_xl.reading.direction import chosen_direction
 from fpa_xl.reading.parsing import with_side
 from fpa_xl.review import identity
 from fpa_xl.review.journal import Journal, draft
-from fpa_xl.review.lines import PREDICTION_RIGHT, Line
+from fpa_xl.review.lines import Line
 from fpa_xl.review.proofs import ACCOUNT
 from fpa_xl.review.register import Register
+from fpa_xl.review.terms import ACCRUE, PREDICTION_RIGHT
 from fpa_xl.review.verdicts import objections
 from fpa_xl.runs.audited import Audited, as_audited
 from fpa_xl.runs.contents import BookContents
@@ -38,7 +39,7 @@ from fpa_xl.sheets.journal import journal_fields, journal_headline, journal_shee
 from fpa_xl.sheets.layout.sheet import Change
 from fpa_xl.sheets.register import register_sheet
 
-MOST_SHOWN = 14  # lines of a message, when the sheet has them all
+MOST_SHOWN = 13  # lines of a message, when the sheet has them all
 
 
 def run(book: Book, options: Options, pick: Callable[[str], str] | None = None) -> Outcome:
@@ -92,8 +93,7 @@ def run(book: Book, options: Options, pick: Callable[[str], str] | None = None) 
     else:
         made = journal_sheet(journal, ledger, fields, notes, contents.run)
         apply(contents, Change([made, *noted], active=made.name))
-        if len(lines) > MOST_SHOWN:
-            lines[MOST_SHOWN - 1 :] = ["The journal's sheet has the rest."]
+        lines[MOST_SHOWN:] = [f'See the sheet "{made.name}"{" for the rest" if lines[MOST_SHOWN:] else ""}.']
     figures = {
         "sheet": ledger.name,
         "entries": len(journal.entries),
@@ -146,8 +146,10 @@ def _register(
     period = period_of(ledger, roles, review.span if review.is_part else None)
     register = register_of(period, contents, contents.settings.policy(roles.account), read_as=(roles, audited.reading))
     register = (register.turned() if sign or positive else register).followed()
-    if wrong := [line.row for line in register.lines if line.verdict == PREDICTION_RIGHT and line.row >= 0]:
-        sided(rows=ledger.rows[wrong])  # it asks, where the side of one of these is not known
+    if wrong := [line.row for line in register.lines if line.verdict in (PREDICTION_RIGHT, ACCRUE)]:
+        # This asks where a side is not known. For an entry with no row here, any row of the file serves.
+        is_open = not (roles.conventions.is_sure or roles.conventions.side_by)
+        sided(rows=None if is_open and max(wrong) < 0 else ledger.rows[[row for row in wrong if row >= 0]])
     tables = contents.tables([ledger.name, *other_sheets(contents, ledger)], roles.used())
     sheets = postings_in(tables, audited.parsed.table, roles, audited.reading, notes)
     return register.proven(lambda: sheets, sees_history=False)

@@ -42,11 +42,11 @@ def run(book: Book, options: Options) -> Outcome:
             f"A materiality of {plan.materiality:,.2f} would need {drawn:,} rows checked. "
             "Give a higher materiality, or a sample size."
         )
-    made = sample_sheet(ledger, audited.roles, sample, contents.table(name), contents.run)
+    made, _ = sample_sheet(ledger, audited.parsed.table, audited.roles, sample, contents.table(name), contents.run)
     contents.require_not_renamed([made.name])
     apply(contents, Change([made], active=made.name))
     drew = f'Drew {drawn_from(sample.checklist)} into "{made.name}".'
-    lines = [drew, *size_and_coverage(sample), *_remarks(options.by, sample.checklist)]
+    lines = [drew, *size_and_coverage(sample, audited.roles), *_remarks(options.by, sample.checklist)]
     return Outcome("\n".join(lines), {"rows": drawn, "by": plan.by})
 
 

@@ -18,21 +18,16 @@ from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.party import party_key
 from fpa_xl.review import identity
 from fpa_xl.review.inquiries import Inquiry, party_feature
-from fpa_xl.review.lines import (
+from fpa_xl.review.lines import Hint, Line, Typed, by_table, deciders, recorded_rows
+from fpa_xl.review.terms import (
     ACCEPTING,
     BOOKS_RIGHT,
     MISSING_BILL,
     PREDICTION_RIGHT,
     THIS_ROW,
     WHOLE_CASE,
-    Hint,
-    Line,
     Status,
     Subject,
-    Typed,
-    by_table,
-    deciders,
-    recorded_rows,
 )
 from fpa_xl.scoring.findings import Finding
 

@@ -176,15 +176,6 @@ def _family(score: Array, amount_gap: Array, listed: Array) -> Array:
     return family
 
 
-def _whole(cell: Cell) -> list[str]:
-    return [code_key(cell)]
-
-
-def _voucher(cell: Cell) -> list[str]:
-    """As it is spelled, since it is only compared within one export."""
-    return [] if is_empty(cell) else [text_of(cell)]
-
-
 def _words(cell: Cell) -> list[str]:
     return sorted(set(WORD.findall(key_of(cell))))
 
@@ -216,6 +207,8 @@ class _Terms:
 
 def _compared(ledger: Ledger, rows: Array) -> dict[str, _Terms]:
     features = {identity.feature_name(ledger, name): column for name, column in ledger.features.items()}
-    columns = {name: _Terms(column.take(rows), _whole) for name, column in features.items()}
+    columns = {name: _Terms(column.take(rows), lambda cell: [code_key(cell)]) for name, column in features.items()}
     columns |= {name: _Terms(column.take(rows), _words) for name, column in ledger.texts.items()}
-    return columns | ({identity.ID: _Terms(ledger.id.take(rows), _voucher)} if ledger.id else {})
+    if ledger.id:  # as it is spelled, since it is only compared within one export
+        columns[identity.ID] = _Terms(ledger.id.take(rows), lambda cell: [] if is_empty(cell) else [text_of(cell)])
+    return columns

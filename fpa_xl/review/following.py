@@ -15,7 +15,8 @@ from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.money import sizes
 from fpa_xl.review import identity
 from fpa_xl.review.identity import Fate, RecordedRows
-from fpa_xl.review.lines import MISSING_BILL, Line, Subject, as_cell, recorded_rows
+from fpa_xl.review.lines import Line, as_cell, recorded_rows
+from fpa_xl.review.terms import MISSING_BILL, Subject
 
 Found = tuple[int, Fate]  # a row of the ledger, or -1, and what became of it
 NOT_FOUND: Found = -1, Fate.GONE

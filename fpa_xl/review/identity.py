@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fpa_xl.core.column import Array, Column
+from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.days import dates_of, day_number
 from fpa_xl.core.groups import combined, group, hashes, places
 from fpa_xl.core.keys import empty_cells, heading_key
@@ -44,7 +44,7 @@ class RecordedRows:
     alike: Array  # how many rows shared its content; 0 on a line that a person added
     headings: Mapping[str, str] = field(default_factory=dict)  # of the ledger's columns behind ID, DATE and AMOUNT
     read_otherwise: frozenset[str] = frozenset()  # those of the three that the ledger is now read differently for
-    as_exported: bool = False  # format 1: amounts have the export's own sign, and no cell is filled from its voucher
+    as_exported: bool = False  # amounts may have the other sign, and cells lack what their voucher gives them now
 
     def __len__(self) -> int:
         return len(self.row)
@@ -83,7 +83,6 @@ class RecordedRows:
     @classmethod
     def join(cls, parts: Sequence["RecordedRows"]) -> "RecordedRows":
         """With the first part's columns, which are empty where a later part lacks them."""
-
         return cls(
             content={name: Column.join([part.cells(name) for part in parts]) for name in parts[0].content},
             booked=Column.join([part.booked for part in parts]),
@@ -129,6 +128,11 @@ def feature_name(ledger: Ledger, heading: str) -> str:
 
 def heading_of(feature_name: str) -> str:
     return feature_name.removesuffix(STEM)
+
+
+def without_side(party: Cell) -> Cell:
+    """A journal's line with no party is known by its text and its side, as in "Depreciation (debit)"."""
+    return party.removesuffix("(debit)").removesuffix("(credit)").strip() if isinstance(party, str) else party
 
 
 def recorded(ledger: Ledger, rows: Array) -> RecordedRows:

@@ -12,7 +12,8 @@ from fpa_xl.core.groups import group, looked_up
 from fpa_xl.review import identity
 from fpa_xl.review.examination import Examination
 from fpa_xl.review.following import ReviewedLedger
-from fpa_xl.review.lines import Line, Subject
+from fpa_xl.review.lines import Line
+from fpa_xl.review.terms import Subject
 from fpa_xl.scoring.audit import Audit
 from fpa_xl.scoring.findings import LABELS, Finding
 from fpa_xl.scoring.judgement import Judgement
@@ -58,11 +59,7 @@ def inquiries_of(examination: Examination, review_from: float, every_flagged: bo
         if audit is account:
             listed = listed & ~examination.alerts.explain_the_account()  # a block pasted one row off is one case
         inquiries.append(_of_column(heading, audit, listed))
-    return inquiries + [_of_alert(alert.label, raised, account) for alert, raised in examination.alerts.raised.items()]
-
-
-def _features(audit: Audit) -> tuple[str, ...]:
-    return tuple(identity.feature_name(audit.judgement.ledger, name) for name in audit.model.features)
+    return inquiries + [_of_alert(one.label, raised, inquiries[0]) for one, raised in examination.alerts.raised.items()]
 
 
 def _of_column(heading: str, audit: Audit, listed: Array) -> Inquiry:
@@ -73,7 +70,7 @@ def _of_column(heading: str, audit: Audit, listed: Array) -> Inquiry:
     whole_cases[candidates] = np.isin(case, case[listed[candidates]])
     return Inquiry(
         subject=Subject(column=heading),
-        features=_features(audit),
+        features=tuple(identity.feature_name(judgement.ledger, name) for name in audit.model.features),
         booked=judgement.ledger.account,
         predicted=judgement.labels(judgement.predicted),
         finding=Column(judgement.finding, LABELS),
@@ -86,16 +83,15 @@ def _of_column(heading: str, audit: Audit, listed: Array) -> Inquiry:
     )
 
 
-def _of_alert(label: str, raised: Raised, account: Audit) -> Inquiry:
-    judgement = account.judgement
-    size = len(judgement.ledger)
+def _of_alert(label: str, raised: Raised, account: Inquiry) -> Inquiry:
+    size = len(account.booked)
     flagged = np.zeros(size, bool)
     flagged[raised.rows] = True
     blank = Column.constant("", size)
     return Inquiry(
         subject=Subject(alert=label),
-        features=_features(account),
-        booked=judgement.ledger.account,
+        features=account.features,
+        booked=account.booked,
         predicted=blank,
         finding=Column.constant(label, size),
         reason=blank.put(raised.rows, Column.listed(raised.reasons)) if len(raised.rows) else blank,

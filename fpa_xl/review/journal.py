@@ -1,19 +1,21 @@
 """Drafting the entries that the register's errors still need, and saying why an error has none."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from fpa_xl.core.column import Cell
-from fpa_xl.core.days import day_number
+from fpa_xl.core.days import date_of, day_number
 from fpa_xl.core.keys import is_empty, key_of, text_of
 from fpa_xl.errors import Refusal
 from fpa_xl.review import proofs
 from fpa_xl.review.corrections import Correction, Draft, Move
-from fpa_xl.review.lines import CORRECTED, PREDICTION_RIGHT, Line, code_key, deciders
+from fpa_xl.review.lines import Line, code_key, deciders
 from fpa_xl.review.proofs import ACCOUNT, ACCRUALS, RELEASE, Misposting, Proof
 from fpa_xl.review.register import Log, Register
+from fpa_xl.review.terms import CORRECTED, PREDICTION_RIGHT
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def draft(
     """`was_used` says whether a coding column has ever had a value. `accruals` is the account for missing bills."""
     period = register.period
     now = Draft(period.ledger.name, f"{period.span.first}..{period.span.last}", today.isoformat(), "")
+    last_day = date.max if math.isnan(period.span.last) else date_of(period.span.last)
     decider_of = deciders(register.lines)
     entries, left_out, drafts = [], [], dict(register.log.drafts)
     for reference, correction in register.corrections.items():
@@ -67,12 +70,12 @@ def draft(
         elif why := _elsewhere(correction, now) or _obstacle(register, correction):
             left_out.append(LeftOut(line, why))
         else:
-            remarks = [
-                *_on_accounts(register, correction, was_used),
-                *_on_postings(correction, now),
-                *_on_the_verdict(error, decider_of.get(line.case, line), posting_date),
-            ]
-            entries += [_entry(error, move, posting_date, " ".join(remarks), accruals) for move in correction.moves]
+            remarks = [*_on_postings(correction, now)]
+            if not error.accrual:
+                remarks += _on_accounts(register, correction, was_used)
+                remarks += _on_the_verdict(error, decider_of.get(line.case, line), posting_date)
+            day = min(posting_date, last_day) if error.accrual else posting_date  # a cost belongs to its own period
+            entries += [_entry(error, move, day, " ".join(remarks), accruals) for move in correction.moves]
             if not correction.is_drafted:
                 drafts[reference] = now._replace(moves=correction.wording)
     for line in register.lines:
@@ -151,8 +154,6 @@ def _obstacle(register: Register, correction: Correction) -> str:
 
 def _on_accounts(register: Register, correction: Correction, was_used: Callable[[str, Cell], bool]) -> Iterator[str]:
     error = correction.error
-    if error.accrual:
-        return
     for column, value in error.right.items():
         if not is_empty(value) and not was_used(column, value):
             yield f"The {column or 'account'} {text_of(value)} has never been used: check that it exists."
@@ -177,8 +178,6 @@ def _on_postings(correction: Correction, now: Draft) -> Iterator[str]:
 
 def _on_the_verdict(error: Misposting, decider: Line, posting_date: date) -> Iterator[str]:
     line = error.line
-    if error.accrual:
-        return
     if decider.verdict != line.verdict:
         yield f'The verdict on this row differs from its case\'s, "{decider.verdict}".'
     if line.amount * error.cents < 0:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -17,58 +17,8 @@ from fpa_xl.core.keys import bare, is_empty, key_of, text_of
 from fpa_xl.core.references import reference
 from fpa_xl.review import identity
 from fpa_xl.review.identity import Fate, RecordedRows
+from fpa_xl.review.terms import ALWAYS, CONFIRMING, QUERIED, WHOLE_CASE, Subject
 from fpa_xl.scoring.other_columns import NONE
-
-PREDICTION_RIGHT = "Prediction is right"
-CORRECTED = "Already corrected"  # an error, which was put right by an entry that we did not draft
-RULE_UNCLEAR = "Rule is unclear"
-BOOKS_RIGHT = "Books are right"
-QUERIED = "Queried"
-ALERT_RIGHT = "Alert is right"
-ACCRUE = "Accrue it"
-CODING_VERDICTS = (PREDICTION_RIGHT, RULE_UNCLEAR, BOOKS_RIGHT, QUERIED, CORRECTED)
-ALERT_VERDICTS = (ALERT_RIGHT, BOOKS_RIGHT, QUERIED)
-MISSING_VERDICTS = (ACCRUE, BOOKS_RIGHT, QUERIED)
-VERDICTS = (*CODING_VERDICTS, ALERT_RIGHT, ACCRUE)
-CONFIRMING = (PREDICTION_RIGHT, CORRECTED)  # the row's coding is wrong
-ACCEPTING = (RULE_UNCLEAR, BOOKS_RIGHT)  # the row stays as it is
-DECIDING = (*CONFIRMING, *ACCEPTING)
-
-SCOPES = THIS_ROW, WHOLE_CASE, ALWAYS = "This row", "Whole case", "Always"
-
-
-class Status(StrEnum):
-    """What STATUS says of a line. "corrected to" and "carried from" are followed by an account or a sheet."""
-
-    CORRECTED = "corrected to"
-    GONE = "row gone or changed"
-    OTHER_PERIOD = "in another period"
-    NOT_AUDITED = "column not audited"
-    REOPENED = "reopened"
-    NO_LONGER_FLAGGED = "no longer flagged"
-    CARRIED = "carried from"
-    IN_DOUBT = "may be corrected"
-    HAS_COME = "has come since"
-    SMALL = "under materiality"
-    REVERSED = "reversed"
-
-
-class Subject(NamedTuple):
-    """What a line asks: whether a coding column is right, or whether an alert is."""
-
-    column: str = ""  # its heading
-    alert: str = ""  # its label
-
-    def __str__(self) -> str:
-        return self.column or self.alert
-
-    @property
-    def verdicts(self) -> tuple[str, ...]:
-        """Those that answer it. The first says that something is wrong."""
-        return MISSING_VERDICTS if self == MISSING_BILL else ALERT_VERDICTS if self.alert else CODING_VERDICTS
-
-
-MISSING_BILL = Subject(alert="missing bill")  # its line has the bill that was expected, in place of a row
 
 
 class Typed(NamedTuple):
@@ -165,10 +115,6 @@ class Line(NamedTuple):
         return self.verdict in CONFIRMING and not self.subject.alert
 
     @property
-    def is_marked_corrected(self) -> bool:
-        return self.is_error and self.verdict == CORRECTED
-
-    @property
     def right(self) -> Cell:
         """Where the row belongs, going by the verdict."""
         if not self.is_error:
@@ -208,7 +154,7 @@ class Review:
     span: Span = Span()
     is_part: bool = False  # whether the sheet has other periods too
     extras: Sequence[str] = ()  # the headings of the columns that the reviewer added
-    recipe: Mapping[str, object] = field(default_factory=dict)  # how its audit read the ledger
+    recipe: Mapping[str, Any] = field(default_factory=dict)  # how its audit read the ledger
     look_alikes: Sequence[int] = ()  # places in `recorded`; see `Worklist.is_look_alike`
 
     def covers(self, sheet: str, day: float) -> bool:

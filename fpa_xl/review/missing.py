@@ -18,7 +18,8 @@ from fpa_xl.core.party import Parties, party_key
 from fpa_xl.core.references import reference
 from fpa_xl.review import identity
 from fpa_xl.review.following import ReviewedLedger
-from fpa_xl.review.lines import ACCRUE, MISSING_BILL, Basis, Line
+from fpa_xl.review.lines import Basis, Line
+from fpa_xl.review.terms import ACCRUE, MISSING_BILL
 
 
 class Rhythm(NamedTuple):
@@ -58,7 +59,15 @@ class MissingBill:
     every: str  # "month", "quarter" or "year"
     ledger: Ledger  # which holds the last such bill
     row: int  # its place there
-    reason: str
+
+    @property
+    def reason(self) -> str:
+        account = text_of(self.ledger.chart.shown(self.account))
+        last_day, due = date_of(self.ledger.day[self.row]), date_of(self.due_day)
+        return (
+            f"{text_of(self.party) or 'An entry'} is booked to {account or 'no account'} every {self.every}, usually "
+            f"for {abs(self.usual_amount):,.2f} and last on {last_day}, but nothing came in {due:%B %Y}."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +94,6 @@ def month_of(days: Array | float) -> Array:
     return months_of(np.asarray(days)).astype(np.int32)
 
 
-def party_names(ledger: Ledger) -> Column:
-    return {**ledger.features, **ledger.texts}.get(ledger.party) or Column.constant("", len(ledger))
-
-
 def missing_bills(history: Sequence[Ledger], ledger: Ledger, first_day: float, last_day: float) -> list[MissingBill]:
     """Those that fell due between these days, the largest first. One that has ended falls due only once."""
     if not ledger.party or not (ledger.day <= last_day).any():
@@ -103,9 +108,10 @@ def missing_bills(history: Sequence[Ledger], ledger: Ledger, first_day: float, l
             sought = bills, line, usual, int(month_of(due_day))
             if line in found or _came_in_another_account(*sought) or _came_under_another_name(*sought):
                 continue
-            source = int(starts.searchsorted(bills.row[line], "right")) - 1
-            row = int(bills.row[line] - starts[source])
-            found[line] = _described(ledgers[source], row, rhythm.every, usual, due_day)
+            place = int(starts.searchsorted(bills.row[line], "right")) - 1
+            source, row = ledgers[place], int(bills.row[line] - starts[place])
+            party = identity.without_side({**source.features, **source.texts}[source.party][row])
+            found[line] = MissingBill(party, source.account[row], usual, due_day, rhythm.every, source, row)
     return sorted(found.values(), key=lambda bill: (-abs(bill.usual_amount), text_of(bill.party), bill.due_day))
 
 
@@ -197,15 +203,6 @@ def _came_under_another_name(bills: Bills, line: int, usual: float, month: int) 
     name, names = bills.party[line], [bills.party[other] for other in fresh[difference <= LIKE_AMOUNT].tolist()]
     is_part = any(other in name or name in other for other in filter(None, names))
     return name.isalpha() and bool(is_part or get_close_matches(name, names, 1, LIKE_NAME))  # Shop 1 is not Shop 2
-
-
-def _described(ledger: Ledger, row: int, every: str, usual: float, due_day: float) -> MissingBill:
-    party, account, last_day = party_names(ledger)[row], ledger.account[row], float(ledger.day[row])
-    reason = (
-        f"{text_of(party).strip()} is booked to {text_of(ledger.chart.shown(account)) or 'no account'} every {every}, "
-        f"usually for {abs(usual):,.2f} and last on {date_of(last_day)}, but nothing came in {date_of(due_day):%B %Y}."
-    )
-    return MissingBill(party, account, usual, due_day, every, ledger, row, reason)
 
 
 def bill_lines(

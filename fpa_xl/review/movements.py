@@ -11,7 +11,8 @@ from fpa_xl.core.keys import empty_cells, encode, text_of
 from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.money import DECIMALS, currencies
 from fpa_xl.core.party import party_key
-from fpa_xl.review.missing import known_to, month_of, party_names
+from fpa_xl.review.identity import without_side
+from fpa_xl.review.missing import known_to, month_of
 
 YEAR = 12  # months; also how many of the latest say what is usual
 FEWEST_MONTHS = 3
@@ -85,14 +86,15 @@ def movements(history: Sequence[Ledger], ledger: Ledger, first_day: float, last_
 
     behind = np.flatnonzero(is_unusual[line])  # the postings of the unusual accounts, account by account
     behind = behind[np.argsort(line[behind], kind="stable")]
-    names = Column.join(list(map(party_names, ledgers)))
-    keys = names.take(rows[behind]).map(party_key).merged()
+    names = Column.join([one.parties() for one in ledgers]).take(rows[behind]).map(without_side)
+    keys = names.map(party_key).merged()
     party = np.where(empty_cells(keys), -1, keys.codes)
     ends = line[behind].searchsorted(np.arange(lines + 1))
     for n in np.flatnonzero(is_unusual).tolist():
         own = slice(ends[n], ends[n + 1])
         postings = rows[behind[own]], party[own], amount[behind[own]]
-        found[n] = replace(found[n], reason=_reason(found[n], postings, len(months) / len(earlier), ledger, names))
+        reason = _reason(found[n], postings, len(months) / len(earlier), ledger, names.take(own))
+        found[n] = replace(found[n], reason=reason)
     order = np.lexsort((-np.abs(net - np.nan_to_num(usual)), rank, ~is_unusual))
     return Movements([found[n] for n in order.tolist()], earlier, months, is_cut_short)
 
@@ -123,7 +125,7 @@ def _usual_range(earlier: Array, months: int, is_cut_short: bool) -> Array:
 
 
 def _reason(movement: Movement, postings: Sequence[Array], scale: float, ledger: Ledger, names: Column) -> str:
-    """`scale` is the period's length over the history's."""
+    """`scale` is the period's length over the history's, and `names` has each posting's party."""
     rows, party, amount = postings  # rows are counted through the ledger and then the history; -1 is no party
     is_now, total = rows < len(ledger), movement.net - movement.usual
     change = np.where(is_now, amount, -scale * amount)
@@ -149,7 +151,7 @@ def _reason(movement: Movement, postings: Sequence[Array], scale: float, ledger:
         else:
             where = f" in row {ledger.rows[row] + 1}" if own.sum() == 1 else ""
             usual = _money(side * (now - share[n] * total))
-            parts.append(f"{_party(names[row])} ({_money(side * now)}{where}, usually {usual})")
+            parts.append(f"{_party(names[first[n]])} ({_money(side * now)}{where}, usually {usual})")
     if not parts:
         return f"{opening}, from {is_now.sum():,} postings against the usual {scale * (~is_now).sum():,.0f}."
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -27,6 +27,7 @@ from fpa_xl.review import identity
 from fpa_xl.review.following import ReviewedLedger, is_among
 from fpa_xl.review.identity import Fate
 from fpa_xl.review.lines import Line, code_key
+from fpa_xl.review.terms import CORRECTED
 
 ACCOUNT = ""  # stands for the account among the headings of coding columns
 ENTRY, REVERSAL, REBOOKED, GONE, DOUBT = "entry", "reversal", "rebooked", "gone", "doubt"  # the kinds of proof
@@ -56,7 +57,7 @@ class Misposting:
 
     @property
     def is_marked_corrected(self) -> bool:
-        return any(line.is_marked_corrected for line in self.lines.values())
+        return any(line.verdict == CORRECTED for line in self.lines.values())
 
     @property
     def currency(self) -> str:
@@ -264,8 +265,7 @@ def _reversed_by_number(rows: Sequence[Posting], others: Sequence[Posting]) -> P
     waiting: dict[Hashable, deque[Posting]] = defaultdict(deque)
     for row in rows:
         waiting[row.voucher, row.place, -row.cents].append(row)
-    sought = {(row.place, -row.cents) for row in rows}
-    for posting in (one for one in others if (one.place, one.cents) in sought):
+    for posting in others:
         names = _names(posting.texts) | {memo["voucher"] or "" for memo in map(old_memo, posting.texts) if memo}
         for name in sorted(names):
             queue = waiting.get((name, posting.place, posting.cents))
@@ -312,11 +312,10 @@ def _doubts(rows: Sequence[Posting], others: Sequence[Posting]) -> Pairs:
 
     arrivals = {(posting.account, posting.cents > 0, link) for posting in others for link in links(posting)}
     latest: dict[Hashable, Posting] = {}
-    against = {(row.account, row.cents < 0) for row in rows}
-    for posting in (one for one in others if (one.account, one.cents > 0) in against):
+    for posting in (one for one in others if one.account in targets):
         is_debit = posting.cents > 0
         clues: list[Hashable] = [abs(posting.cents), *(("names", name) for name in _names(posting.texts))]
-        for target in targets.get(posting.account, ()):
+        for target in targets[posting.account]:
             if any(((posting.currency, target), not is_debit, link) in arrivals for link in links(posting)):
                 clues.append(("to", target))
         latest |= {(posting.account, is_debit, clue): posting for clue in clues}

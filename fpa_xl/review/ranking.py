@@ -12,7 +12,8 @@ from fpa_xl.core.groups import group
 from fpa_xl.core.ledger import Ledger
 from fpa_xl.core.money import currencies
 from fpa_xl.review.inquiries import Inquiry
-from fpa_xl.review.lines import Hint, Line, Status
+from fpa_xl.review.lines import Hint, Line
+from fpa_xl.review.terms import Status
 from fpa_xl.scoring.findings import URGENT, Finding
 
 MAX_LINES = 250_000

@@ -23,8 +23,9 @@ from fpa_xl.review.carrying import Acceptance
 from fpa_xl.review.corrections import Correction, Draft, Move
 from fpa_xl.review.following import ReviewedLedger
 from fpa_xl.review.identity import Fate
-from fpa_xl.review.lines import ACCEPTING, ACCRUE, BOOKS_RIGHT, MISSING_BILL, QUERIED, Line, Review, Subject, as_cell
+from fpa_xl.review.lines import Line, Review, as_cell
 from fpa_xl.review.proofs import ACCOUNT, ACCRUAL, ACCRUALS, RELEASE, Misposting, Proof
+from fpa_xl.review.terms import ACCEPTING, ACCRUE, BOOKS_RIGHT, CORRECTED, MISSING_BILL, QUERIED, Subject
 from fpa_xl.scoring.findings import Finding
 
 
@@ -98,7 +99,7 @@ class Register:
         )
 
     def state(self, line: Line) -> State:
-        if line.is_marked_corrected:
+        if line.is_error and line.verdict == CORRECTED:
             return State.POSTED
         if line.verdict != line.subject.verdicts[0]:
             return {QUERIED: State.QUERIED, BOOKS_RIGHT: State.CLEARED}.get(line.verdict, State.OPEN)

@@ -9,7 +9,8 @@ from fpa_xl.core.column import Cell
 from fpa_xl.core.keys import is_empty, key_of, text_of
 from fpa_xl.model.policy import OwnRule
 from fpa_xl.review import identity
-from fpa_xl.review.lines import ACCEPTING, ALWAYS, DECIDING, PREDICTION_RIGHT, SCOPES, Line, deciders
+from fpa_xl.review.lines import Line, deciders
+from fpa_xl.review.terms import ACCEPTING, ALWAYS, DECIDING, PREDICTION_RIGHT, SCOPES
 
 NAMED_ROWS = 5
 DISSENTING = "differs from its case"
@@ -65,22 +66,20 @@ def _faults(line: Line, decider: Line, account: str, chart: Chart) -> Iterator[t
     verdicts = line.subject.verdicts
     if typed.verdict not in ("", *verdicts):
         sentence = f'the verdict "{text_of(typed.verdict)}" is not in the list, so it decides nothing.'
-        yield "verdict not in the list", f"{sentence} Choose {_one_of(verdicts)}."
+        yield "verdict not in the list", f"{sentence} Choose one of: {', '.join(verdicts)}."
     elif typed.verdict not in ("", decider.verdict):
         yield DISSENTING, f'the row\'s own verdict, "{typed.verdict}", holds. Its case says "{decider.verdict}".'
     if typed.scope not in ("", *SCOPES):
         sentence = f'the scope "{text_of(typed.scope)}" is not in the list, so the verdict holds for one row.'
-        yield "scope not in the list", f"{sentence} Choose {_one_of(SCOPES)}."
+        yield "scope not in the list", f"{sentence} Choose one of: {', '.join(SCOPES)}."
     if line.subject.column == account and chart.lacks(chart.account_in(typed.correct_account)):
         sentence = f'CORRECT_ACCOUNT "{text_of(typed.correct_account)}" is not in the chart of accounts.'
         yield "account not in the chart", sentence
+    if line.verdict == "" and not is_empty(typed.correct_account):
+        yield "no verdict", f'CORRECT_ACCOUNT moves nothing without a verdict. Choose "{PREDICTION_RIGHT}" beside it.'
     is_confirmed = typed.verdict == PREDICTION_RIGHT and line.is_error
     if is_confirmed and (is_empty(line.right) or key_of(line.right) == key_of(line.booked)):
         yield "no other account named", "an error is confirmed, but not where it belongs. Fill in CORRECT_ACCOUNT."
-
-
-def _one_of(words: tuple[str, ...]) -> str:
-    return ", ".join(f'"{word}"' for word in words[:-1]) + f' or "{words[-1]}"'
 
 
 def _rows(lines: Sequence[Line]) -> str:

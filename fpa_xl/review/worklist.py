@@ -16,25 +16,11 @@ from fpa_xl.review import carrying, families
 from fpa_xl.review.carrying import SeenRows
 from fpa_xl.review.identity import Fate, RecordedRows
 from fpa_xl.review.inquiries import Inquiry, new_lines
-from fpa_xl.review.lines import (
-    ACCEPTING,
-    ACCRUE,
-    MISSING_BILL,
-    THIS_ROW,
-    UNTOUCHED,
-    Basis,
-    Hint,
-    Line,
-    Status,
-    Typed,
-    code_key,
-    deciders,
-    recorded_rows,
-    with_references,
-)
+from fpa_xl.review.lines import UNTOUCHED, Basis, Hint, Line, Typed, code_key, deciders, recorded_rows, with_references
 from fpa_xl.review.missing import MissingBill, bill_lines
 from fpa_xl.review.ranking import ranked
 from fpa_xl.review.register import Register, State
+from fpa_xl.review.terms import ACCEPTING, ACCRUE, MISSING_BILL, THIS_ROW, Status
 from fpa_xl.review.verdicts import Objection, objections
 from fpa_xl.scoring.findings import Finding
 
@@ -90,11 +76,6 @@ class Worklist:
     @cached_property
     def objections(self) -> list[Objection]:
         return objections(self.lines, self.ledger.name, self.account, self.ledger.chart)
-
-    @property
-    def notes(self) -> list[str]:
-        left = (f"Cases with no verdict on the review of {name}: {n}." for name, n in self.undecided_before.items())
-        return [*(one.note for one in self.objections), *left]
 
     @cached_property
     def to_read(self) -> list[Line]:

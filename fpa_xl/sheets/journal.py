@@ -1,15 +1,14 @@
 """FPA Journal: draft reclassification entries, as a sheet or a flat table."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from fpa_xl.core.chart import Chart
 from fpa_xl.core.column import Cell
-from fpa_xl.core.keys import Vocabulary, key_of, text_of
+from fpa_xl.core.keys import key_of, text_of
 from fpa_xl.core.ledger import Ledger
-from fpa_xl.core.party import stable_part
 from fpa_xl.reading.roles.headings import meanings, words
 from fpa_xl.reading.roles.roles import Roles
 from fpa_xl.reading.table import Table
@@ -18,6 +17,7 @@ from fpa_xl.review.following import ReviewedLedger
 from fpa_xl.review.journal import Entry, Journal, LeftOut
 from fpa_xl.review.lines import Line
 from fpa_xl.review.proofs import ACCOUNT, Coding
+from fpa_xl.sheets.common.lines import stand_ins
 from fpa_xl.sheets.common.marker import JOURNAL, marker, sheet_name
 from fpa_xl.sheets.layout.page import Field, Page, Run, counted, fitted, sums
 from fpa_xl.sheets.layout.sheet import Sheet
@@ -76,18 +76,9 @@ def journal_fields(journal: Journal, period: ReviewedLedger, roles: Roles, table
 
 
 def stand_in_test(table: Table, roles: Roles) -> Callable[[Line, str], bool]:
-    """Whether a line's cell under a heading is our own: a journal's line with no party gets its text as one."""
-    text = roles.journal.stand_in if roles.journal else ""
-    parties = Vocabulary(table.column(roles.party).values if text else [])
-
-    def is_stand_in(line: Line, heading: str) -> bool:
-        if text in ("", heading) or heading != roles.party or parties.code(line.cell(heading)) >= 0:
-            return False
-        # An earlier period's party may well be missing from this export.
-        name = re.sub(r" ?\((debit|credit)\)$", "", text_of(line.cell(heading)))
-        return key_of(name) == key_of(stable_part(line.cell(text)))
-
-    return is_stand_in
+    """Whether a line's cell under a heading is of our making, and so must not be posted."""
+    in_table = cache(lambda recorded: stand_ins(recorded, table, roles))
+    return lambda line, heading: heading == roles.party and in_table(line.recorded)[line.at]
 
 
 def _coding_columns(period: ReviewedLedger, roles: Roles) -> list[str]:
@@ -127,7 +118,7 @@ def journal_headline(journal: Journal) -> str:
     for entry in journal.entries:
         cents[entry.error.currency] += abs(entry.move.cents)
     totals = sums([(currency, total / 100) for currency, total in cents.most_common()], most=len(cents))
-    entries = f"{len(journal.entries):,} {'entry' if len(journal.entries) == 1 else 'entries'}"
+    entries = counted(len(journal.entries), "entry")
     sentences = [f"{entries}: debits equal credits at {totals}." if cents else f"{entries}."]
     if remarked := sum(1 for entry in journal.entries if entry.remark):
         sentences.append(f"Read the REMARK on {remarked:,} of them before posting.")

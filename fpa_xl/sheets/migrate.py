@@ -20,7 +20,7 @@ from fpa_xl.options import BEST, BY_ROW
 from fpa_xl.reading.parsing import Reading
 from fpa_xl.reading.roles.roles import Roles
 from fpa_xl.review.carrying import Acceptance
-from fpa_xl.review.lines import THIS_ROW, Subject
+from fpa_xl.review.terms import THIS_ROW, Subject
 from fpa_xl.sheets.common.drawn import EMPTY, FORMULA
 from fpa_xl.sheets.common.lines import StoredTable
 from fpa_xl.sheets.common.marker import RECORD, SETTINGS, Marker

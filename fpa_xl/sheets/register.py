@@ -8,9 +8,9 @@ from fpa_xl.core.grid import Grid
 from fpa_xl.errors import Refusal
 from fpa_xl.review.carrying import Acceptance, Seen
 from fpa_xl.review.corrections import Draft
-from fpa_xl.review.lines import Subject
 from fpa_xl.review.proofs import Proof
 from fpa_xl.review.register import Log
+from fpa_xl.review.terms import Subject
 from fpa_xl.sheets.common.marker import REGISTER, Marker, json_sheet, json_text
 from fpa_xl.sheets.layout.sheet import Sheet
 

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from fpa_xl import Refusal, actions
+from fpa_xl.errors import Question
 from fpa_xl.options import Options
 from tests.ledgers import FULL_HEADER, choose, read_csv, records, replace_rows, text, type_on, write_book, year
 
@@ -19,8 +20,8 @@ def bills(path):
     return [line for line in records(path, REVIEW) if line["FINDING"] == "missing bill"]
 
 
-def journal(files, path, name):
-    files.do(actions.journal.run, path, Options(output=path.with_name(name)))
+def journal(files, path, name, **options):
+    files.do(actions.journal.run, path, Options(output=path.with_name(name), **options))
     return read_csv(path.with_name(name))
 
 
@@ -67,6 +68,28 @@ def test_an_accrual_and_its_reversal_are_drafted_once_and_stay_open_until_posted
     assert journal(files, august, "september.csv") == []
     assert post(*lines[2:])["open_items"] == 0
     assert [line["NOTE"] for line in bills(august)] == ["asked for it"]
+
+
+def test_a_later_posting_date_leaves_the_accrual_in_its_own_month(files, august):
+    lines = journal(files, august, "august.csv", accruals="2300", posting_date="2021-09-03")
+    assert [line["POSTING_DATE"] for line in lines] == ["2021-08-31"] * 2 + ["2021-09-01"] * 2
+
+
+def test_an_accrual_turns_when_the_amounts_are_said_to_be_the_other_way_round(files, august):
+    choose(august, "Accruals account", "2300")
+    assert journal(files, august, "before.csv", sign="reversed")[0]["ACCOUNT"] == "2300"
+    files.audit(august, period="2021-08")
+    assert journal(files, august, "after.csv")[0]["ACCOUNT"] == "2300"
+
+
+def test_an_accrual_asks_for_a_side_that_the_file_does_not_prove(files, tmp_path):
+    rows = [*year(2021, 240)[1:], *(rent(month) for month in range(1, 13) if month != 8)]
+    path = write_book(tmp_path / "book.xlsx", {"Ledger": [FULL_HEADER, *([*row[:4], -row[4], row[5]] for row in rows)]})
+    files.audit(path, period="2021-08")
+    type_on(path, REVIEW, lambda line: line["FINDING"] == "missing bill", VERDICT="Accrue it")
+    with pytest.raises(Question, match="a debit or a credit"):
+        journal(files, path, "none.csv", accruals="2300")
+    assert journal(files, path, "august.csv", accruals="2300", sign="reversed")[0]["ACCOUNT"] == "6900"
 
 
 def test_a_bill_that_comes_after_all_is_not_accrued(files, august):

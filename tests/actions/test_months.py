@@ -88,7 +88,7 @@ def test_last_months_case_with_no_verdict_is_mentioned(files, folder):
     files.audit(folder / "2021-4.csv", train=str(folder))
     files.audit(write_csv(folder / "2021-5.csv", month(5)), train=str(folder))
     summary = text(folder / "2021-5-audited.xlsx", "FPA Summary 2021-5")
-    assert "Cases with no verdict on the review of 2021-4: 1." in summary
+    assert "Earlier reviews are unfinished: 1 case in 2021-4. Give those verdicts there" in summary
 
 
 def test_a_note_that_repeats_for_many_files_is_one(files, tmp_path):

@@ -106,6 +106,26 @@ def test_a_verdict_that_is_not_in_the_list_stays_and_is_reported(files, reviewed
     assert (line["VERDICT"], line["STATUS"]) == ("wrong!", "verdict not in the list")
 
 
+def test_an_account_that_is_named_with_no_verdict_is_reported(files, reviewed):
+    type_on(reviewed, REVIEW, at_row(3), CORRECT_ACCOUNT="0700")
+    told = "ledger row 3: CORRECT_ACCOUNT moves nothing without a verdict"
+    assert told in files.do(actions.journal.run, reviewed, Options()).message
+
+
+def test_a_long_description_gets_a_wider_column_and_a_reason_all_its_room(files, book):
+    def described(rows):
+        return [[*row, "Description" if row is rows[0] else f"{row[3]} {'bill for the month ' * 6}"] for row in rows]
+
+    years = year(2020, 90), year(2021, 90, wrong=[0])
+    for row in (*years[0][1:], *years[1][1:]):
+        row[3] += " and Partners of the Northern Counties" * 2
+    files.audit(path := book(*map(described, years)), features=["Supplier"], text=["Description"])
+    workbook = openpyxl.load_workbook(path)
+    assert workbook[REVIEW].row_dimensions[2].height <= 7 * 15
+    (reason,) = (cells for cells in workbook["2021"].iter_cols(max_row=2) if cells[0].value == "REASON")
+    assert workbook["2021"].column_dimensions[reason[0].column_letter].width > 0.95 * len(reason[1].value) > 100
+
+
 @pytest.mark.parametrize("heading", ["VERDICT", "SCOPE", "CORRECT_ACCOUNT"])
 def test_a_reworded_heading_is_refused_before_it_changes_a_verdict(files, reviewed, heading):
     def reword(workbook):

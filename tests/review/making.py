@@ -13,8 +13,9 @@ from fpa_xl.options import BEST
 from fpa_xl.review.examination import Examiner
 from fpa_xl.review.following import ReviewedLedger
 from fpa_xl.review.inquiries import inquiries_of
-from fpa_xl.review.lines import WHOLE_CASE, Basis, Line, Review, Typed, with_references, with_rulings
+from fpa_xl.review.lines import Basis, Line, Review, Typed, with_references, with_rulings
 from fpa_xl.review.register import Log, Register
+from fpa_xl.review.terms import WHOLE_CASE
 from fpa_xl.review.worklist import worklist
 from tests.ledgers import FULL_HEADER, year
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from fpa_xl.review.lines import ALWAYS, BOOKS_RIGHT, PREDICTION_RIGHT, QUERIED, RULE_UNCLEAR, THIS_ROW, WHOLE_CASE
+from fpa_xl.review.terms import ALWAYS, BOOKS_RIGHT, PREDICTION_RIGHT, QUERIED, RULE_UNCLEAR, THIS_ROW, WHOLE_CASE
 from fpa_xl.review.verdicts import own_rules
 from tests.review.making import (
     examined,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import openpyxl
 import pytest
 
 from fpa_xl import actions
@@ -16,8 +17,9 @@ from fpa_xl.model.policy import Policy, Renaming
 from fpa_xl.options import Options
 from fpa_xl.review.following import ReviewedLedger
 from fpa_xl.review.journal import draft
-from fpa_xl.review.lines import BOOKS_RIGHT, CORRECTED, Basis, Line, Review, Subject, Typed, with_rulings
+from fpa_xl.review.lines import Basis, Line, Review, Typed, with_rulings
 from fpa_xl.review.register import Log, Register
+from fpa_xl.review.terms import BOOKS_RIGHT, CORRECTED, Subject
 from tests.ledgers import FULL_HEADER, add_setting, edit, read_csv, records, text, type_on, write_book, year
 
 REVIEW, RIGHT = "FPA Review 2021", "Prediction is right"
@@ -205,6 +207,25 @@ def test_the_entry_has_the_right_direction(files, book, layout, debited, credite
     path = book(*([header, *(line for row in rows[1:] for line in reshaped(row))] for rows in years))
     confirm(files, path)
     assert sides(journal(files, path)[1]) == [(debited, 1037.25, 0), (credited, 0, 1037.25)]
+
+
+@pytest.mark.parametrize("text", [["Description"], []])
+def test_the_party_that_we_give_a_line_with_none_is_neither_shown_nor_posted(files, book, text):
+    def as_journal(number, wrong):
+        lines = [[*LAYOUTS["journal"][0], *text]]
+        lines += [[*line, *["bill"] * len(text)] for row in year(number, 60)[1:] for line in as_vouchers(row)]
+        for month in range(1, 13):
+            head, said = [f"D{number}-{month}", date(number, month, 28), "", ""], ["Depreciation"] * len(text)
+            lines += [[*head, 70, "", "6801" if month == wrong else "6900", *said], [*head, "", 70, "5001", *said]]
+        return lines
+
+    path = book(as_journal(2020, wrong=0), as_journal(2021, wrong=5))
+    confirm(files, path)
+    headings, line = openpyxl.load_workbook(path)[REVIEW][1:2]
+    party = line[[cell.value for cell in headings].index("Supplier")]
+    assert party.value.endswith("(debit)") and party.number_format == ";;;"
+    lines = journal(files, path)[1]
+    assert [(line["ACCOUNT"], line["Supplier"]) for line in lines] == [("6900", ""), ("6801", "")]
 
 
 def test_the_journal_can_be_posted_and_is_then_not_drafted_again(files, book):

@@ -9,7 +9,7 @@ import pytest
 from fpa_xl.core.chart import Chart
 from fpa_xl.review import inquiries
 from fpa_xl.review.inquiries import precedents
-from fpa_xl.review.lines import ALERT_RIGHT, ALWAYS, BOOKS_RIGHT, PREDICTION_RIGHT, THIS_ROW
+from fpa_xl.review.terms import ALERT_RIGHT, ALWAYS, BOOKS_RIGHT, PREDICTION_RIGHT, THIS_ROW
 from fpa_xl.review.verdicts import objections, own_rules
 from tests.review.making import (
     examined,

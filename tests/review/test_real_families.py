@@ -9,7 +9,7 @@ import pytest
 
 from fpa_xl.review import identity
 from fpa_xl.review.families import FAMILY
-from fpa_xl.review.lines import PREDICTION_RIGHT, THIS_ROW
+from fpa_xl.review.terms import PREDICTION_RIGHT, THIS_ROW
 from tests.ledgers import SHARED, needs_shared
 from tests.review.making import examined, listed, typed
 

@@ -8,7 +8,7 @@ import pytest
 from fpa_xl.model.policy import OwnRule
 from fpa_xl.review import identity
 from fpa_xl.review.families import FAMILY
-from fpa_xl.review.lines import BOOKS_RIGHT, PREDICTION_RIGHT, QUERIED, RULE_UNCLEAR, THIS_ROW
+from fpa_xl.review.terms import BOOKS_RIGHT, PREDICTION_RIGHT, QUERIED, RULE_UNCLEAR, THIS_ROW
 from tests.review.making import (
     examined,
     line_of,

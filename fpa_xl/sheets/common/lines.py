@@ -3,18 +3,23 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.grid import Grid, letters
-from fpa_xl.core.keys import empty_cells, is_empty, key_of, text_of
+from fpa_xl.core.groups import tuples
+from fpa_xl.core.keys import Vocabulary, empty_cells, is_empty, key_of, text_of
+from fpa_xl.core.party import stable_part
 from fpa_xl.errors import Refusal
 from fpa_xl.reading.roles.roles import Roles
+from fpa_xl.reading.table import Table
 from fpa_xl.review import identity
 from fpa_xl.review.identity import RecordedRows
 from fpa_xl.sheets.common.marker import Marker
 from fpa_xl.sheets.layout.page import Field, link
+from fpa_xl.sheets.layout.sheet import Styled
 
 ROW, BOOKED = "ROW", "BOOKED_ACCOUNT"
 KEY = re.compile(r"k([0-9a-f]{1,8})-(\d{1,9})")  # `RecordedRows.rest` and `RecordedRows.alike`
@@ -88,6 +93,20 @@ class StoredTable:
         )
 
 
+def stand_ins(lines: RecordedRows, table: Table, roles: Roles) -> Array:
+    """(lines,) whether the party is of our making: a journal's line with none gets its text and side as one."""
+    text = roles.journal.stand_in if roles.journal else ""
+    if text in ("", roles.party):
+        return np.zeros(len(lines), bool)
+    known = Vocabulary(table.column(roles.party).values)
+
+    def is_ours(cells: tuple[Cell, Cell]) -> bool:
+        party, said = cells  # an earlier period's party may well be missing from this export
+        return known.code(party) < 0 and key_of(identity.without_side(party)) in ("", key_of(stable_part(said)))
+
+    return tuples([lines.cells(roles.party), lines.cells(text)]).array(is_ours, bool)
+
+
 @dataclass(frozen=True, eq=False)
 class LineFields:
     """`RecordedRows` as the columns of a sheet."""
@@ -98,7 +117,7 @@ class LineFields:
     keys: Column  # to stand under the marker
 
     @classmethod
-    def of(cls, lines: RecordedRows, roles: Roles, taken: Collection[str]) -> "LineFields":
+    def of(cls, lines: RecordedRows, table: Table, roles: Roles, taken: Collection[str]) -> "LineFields":
         """A ledger's heading that is `taken` by a column of ours is set apart from it."""
         by_role = {
             identity.CURRENCY: roles.currency or "Currency",
@@ -109,6 +128,8 @@ class LineFields:
         used = {heading.lower() for heading in taken}
         content: dict[str, Field] = {}
         for name, column in lines.content.items():
+            if name == roles.party and len(ours := np.flatnonzero(stand_ins(lines, table, roles))):
+                column = column.put(ours, column.take(ours).map(partial(Styled, style="unseen"))).take(slice(None))
             heading = by_role.get(name, name)
             if name == identity.CURRENCY and heading in content:  # it is a feature too, and stands only once
                 content[name] = content[heading]

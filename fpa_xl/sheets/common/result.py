@@ -1,6 +1,6 @@
 """All that one audit found, as the sheets and the fronts report it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from fpa_xl.reading.parsing import Parsed, Reading
 from fpa_xl.reading.roles.roles import Roles
 from fpa_xl.review.examination import Examination
 from fpa_xl.review.inquiries import coding_cases
-from fpa_xl.review.lines import MISSING_BILL, QUERIED
+from fpa_xl.review.terms import MISSING_BILL
 from fpa_xl.review.worklist import Worklist
 from fpa_xl.scoring.audit import Audit
 from fpa_xl.scoring.findings import Finding
@@ -123,10 +123,16 @@ def work_figures(work: Worklist, judgement: Judgement) -> dict[str, Any]:
     }
 
 
+def review_notes(work: Worklist) -> Iterator[str]:
+    yield from (one.note for one in work.objections)
+    if left := [f"{counted(cases, 'case')} in {sheet}" for sheet, cases in work.undecided_before.items()]:
+        yield f"Earlier reviews are unfinished: {', '.join(left)}. Give those verdicts there; they are not listed here."
+
+
 def to_do(work: Worklist, to_code: int, review: str) -> str:
     """One line, whose counts are the review's. `review` is its sheet, or "" where none is written."""
     cases, rows = _cases_to_read(work), len({line.row for line in work.to_read})
-    bills = sum(line.verdict in ("", QUERIED) for line in work.lines[work.asked : work.asked + len(work.missing)])
+    bills = sum(not line.is_answered for line in work.lines[work.asked : work.asked + len(work.missing)])
     on_review = [
         f"read {counted(cases, 'case')} ({counted(rows, 'row')})" if cases else "",
         f"look for {counted(bills, 'missing bill')}" if bills else "",

@@ -10,9 +10,8 @@ import numpy as np
 
 from fpa_xl.core.column import Cell, Column
 from fpa_xl.core.grid import Area, letters
-from fpa_xl.core.keys import text_of
 from fpa_xl.core.money import DECIMALS
-from fpa_xl.sheets.layout.sheet import LINE, Block, Formula, Sheet, Styled, literal, plain, quoted
+from fpa_xl.sheets.layout.sheet import LINE, Block, Formula, Sheet, Styled, literal, plain, quoted, seen
 from fpa_xl.sheets.layout.styles import NUMERIC
 
 LETTER, CAPITAL = 0.95, 1.2  # their usual widths
@@ -84,7 +83,7 @@ class Page:
         """A row does not grow with its formula's result, so that is given room for the `longest` in characters."""
         self.put(text, style)
         scale, padding = (HEADLINE_SCALE, HEADLINE_PADDING) if style == "headline" else (1, TEXT_PADDING)
-        self._span(self.row, 0, self.right, text_of(plain(text)).ljust(longest), scale)
+        self._span(self.row, 0, self.right, seen(text).ljust(longest), scale)
         self.sheet.heights[self.reserve(1)] += padding
 
     def section(self, title: str, note: str = "") -> None:
@@ -169,7 +168,7 @@ class Page:
             self._span(self.row, left, right, field.heading)
         if right > left:
             for row, cell in enumerate(field.column.cells(), self.row + 1):
-                self._span(row, left, right, text_of(plain(cell)))
+                self._span(row, left, right, seen(cell))
 
     def _fit_rows(self, fields: Sequence[Field], top: int, size: int) -> None:
         needed = np.ones(size, int)
@@ -177,7 +176,7 @@ class Page:
         for field in fields:
             if field.style in ("wrapped", "input") and field.span == 1:
                 room = self.sheet.widths[left] - INDENT
-                by_value = [_lines_needed(text_of(plain(cell)), room) for cell in field.column.values]
+                by_value = [_lines_needed(seen(cell), room) for cell in field.column.values]
                 needed = np.maximum(needed, np.array(by_value, int)[field.column.codes])
             left += field.span
         tall = np.flatnonzero(needed > 1)
@@ -210,7 +209,7 @@ def fitted(field: Field, limit: float = 60) -> float:
         largest = max((abs(value) for value in map(plain, values) if isinstance(value, int | float)), default=0)
         widest: float = len(f"-{largest:,.2f}" if field.style.endswith("money") else f"-{largest:,.0f}")
     else:
-        texts = (value if type(value) is str else text_of(plain(value)) for value in values)
+        texts = (value if type(value) is str else seen(value) for value in values)
         widest = max(map(length, sorted(texts, key=len)[-MEASURED_TEXTS:]), default=0)
     return round(min(limit, max(widest + CELL_MARGIN, length(field.heading) + HEADING_MARGIN)), 1)
 
@@ -231,14 +230,13 @@ def dated(column: Column, style: str) -> Column:
 
 
 def counted(number: int, noun: str) -> str:
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {noun}es" if noun.endswith("s") else f"{number:,} {noun}s"
+    plural = f"{noun[:-1]}ies" if noun.endswith(("ry", "cy")) else f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def sums(totals: Sequence[tuple[str, float]], most: int = 3) -> str:
     """Money by currency, in words."""
     parts = [f"{currency} {total:,.2f}".strip() for currency, total in totals[:most]]
     if len(totals) > most:
-        parts.append(f"sums in {len(totals) - most} more {'currency' if len(totals) == most + 1 else 'currencies'}")
+        parts.append(f"sums in {counted(len(totals) - most, 'more currency')}")
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.grid import Area
+from fpa_xl.core.keys import text_of
 
 Place = tuple[int, int]  # a cell's row and column
 LAST_ROW = 1_048_575
@@ -38,8 +39,13 @@ def quoted(sheet: str) -> str:
 
 
 def plain(cell: Cell) -> Cell:
-    """What a reader of the cell sees."""
+    """Its value, with no style or formula."""
     return plain(cell.value) if isinstance(cell, Styled | Formula) else cell
+
+
+def seen(cell: Cell) -> str:
+    """The text that a cell needs room for."""
+    return "" if isinstance(cell, Styled) and cell.style == "unseen" else text_of(plain(cell))
 
 
 def sentence(*parts: str | Formula) -> Formula:

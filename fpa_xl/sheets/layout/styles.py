@@ -41,6 +41,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "heading input": _HEADING | {"align": "left", "indent": 1, "bg_color": "#7A5C00"},
     "text": _TEXT,
     "wrapped": _TEXT | {"text_wrap": True},
+    "unseen": _CELL | {"num_format": ";;;"},  # for a value that only we read, in a column that people read too
     "bars": _TEXT | {"font_color": NAVY},
     "urgent": _TEXT | _URGENT,
     "notice": _TEXT | _NOTICE,

@@ -14,15 +14,15 @@ from fpa_xl.reading.parsing import Parsed
 from fpa_xl.reading.table import Table
 from fpa_xl.review.examination import Examination
 from fpa_xl.scoring.findings import URGENT, Finding
-from fpa_xl.sheets.layout.page import Field, counted, fitted
+from fpa_xl.sheets.layout.page import WIDEST, Field, counted, fitted
 from fpa_xl.sheets.layout.sheet import AddedColumn, Additions, Styled
 
 FIX, CHECK, CODE = "Fix", "Check", "Code"
 SURE = 0.9  # the confidence from which an empty account may be filled in; see docs/method.md
 IN_VIEW = ("PREDICTED_ACCOUNT", "PREDICTED_NAME", "MISMATCH", TO_DO, FILLED, "REASON")  # the rest follow, folded away
-# A width is set only once, so REASON has room for what later checks will say.
-WIDTHS = {"MISMATCH": 13, TO_DO: 10, "REASON": 100, "FINDING": 23, "RISK": 8, "CONFIDENCE": 14}
-WIDEST = 45
+WIDTHS = {"MISMATCH": 13, TO_DO: 10, "FINDING": 23, "RISK": 8, "CONFIDENCE": 14}
+WIDEST_NAME = 45
+LEAST_REASON = 100  # a width is set only once, so REASON has room for what later checks will say
 COLOURS: dict[Cell, str] = {FIX: "ledger urgent", CHECK: "ledger notice", CODE: "ledger to code"}
 
 
@@ -74,6 +74,8 @@ def additions(parsed: Parsed, results: Results, only: Array | None = None) -> Ad
         cells[FILLED] = table.grid.columns[table.ours[FILLED]].take(slice(first, None))
     positions = _positions(table, cells, is_whole=only is None)
     headings = _headings(table, cells)
+    # To wrap REASON would change the height of the user's rows. It comes last, and can be as wide as it needs.
+    widths = WIDTHS | {"REASON": max(LEAST_REASON, fitted(Field("", cells["REASON"]), WIDEST))}
     columns = [
         AddedColumn(
             name=name,
@@ -81,7 +83,7 @@ def additions(parsed: Parsed, results: Results, only: Array | None = None) -> Ad
             position=positions[name],
             cells=_coloured(name, column),
             style="ledger risk" if is_chance(name) else "ledger",
-            width=WIDTHS.get(name) or fitted(Field(headings[name], column), WIDEST),
+            width=widths.get(name) or fitted(Field(headings[name], column), WIDEST_NAME),
             folded=name not in IN_VIEW,
         )
         for name, column in cells.items()

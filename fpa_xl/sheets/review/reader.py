@@ -10,24 +10,12 @@ from fpa_xl.core.chart import Chart
 from fpa_xl.core.column import Cell, Column
 from fpa_xl.core.days import Span
 from fpa_xl.core.keys import empty_cells, is_empty, key_of, text_of
+from fpa_xl.reading.direction import as_debits
 from fpa_xl.reading.parsing import Reading
-from fpa_xl.reading.roles.roles import Roles
+from fpa_xl.reading.roles.roles import Conventions, Roles
 from fpa_xl.review import identity
-from fpa_xl.review.lines import (
-    CONFIRMING,
-    MISSING_BILL,
-    SCOPES,
-    THIS_ROW,
-    UNTOUCHED,
-    VERDICTS,
-    WHOLE_CASE,
-    Line,
-    Review,
-    Subject,
-    Typed,
-    with_references,
-    with_rulings,
-)
+from fpa_xl.review.lines import UNTOUCHED, Line, Review, Typed, with_references, with_rulings
+from fpa_xl.review.terms import CONFIRMING, MISSING_BILL, SCOPES, THIS_ROW, VERDICTS, WHOLE_CASE, Subject
 from fpa_xl.sheets import migrate
 from fpa_xl.sheets.common.lines import BOOKED, ROW, StoredTable, spelled
 from fpa_xl.sheets.common.recipe import recipe
@@ -174,4 +162,9 @@ def as_read_now(review: Review, roles: Roles, reading: Reading) -> Review:
         read_otherwise=frozenset(name for name, settings in READ_BY.items() if changed.intersection(settings)),
         as_exported=review.recorded.as_exported or bool(changed.difference(CHOOSE_COLUMNS, *READ_BY.values())),
     )
+    if "conventions" in changed and identity.AMOUNT in recorded.content and not review.recorded.as_exported:
+        # An accrual or an open item has no row here that could be read again, so its own amount is turned.
+        written = as_debits(recorded.amounts, recorded.booked, Conventions(**review.recipe["conventions"]))
+        amounts = Column.of_array(as_debits(written, recorded.booked, roles.conventions))
+        recorded = replace(recorded, content={**recorded.content, identity.AMOUNT: amounts})
     return replace(review, recorded=recorded, lines=[line._replace(recorded=recorded) for line in review.lines])

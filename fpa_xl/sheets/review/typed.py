@@ -10,7 +10,8 @@ from fpa_xl.core.chart import Chart
 from fpa_xl.core.column import Cell, Column
 from fpa_xl.core.grid import Area, letters
 from fpa_xl.core.keys import is_empty, key_of, text_of
-from fpa_xl.review.lines import ALWAYS, MISSING_BILL, PREDICTION_RIGHT, WHOLE_CASE, Basis, Line, Typed
+from fpa_xl.review.lines import Basis, Line, Typed
+from fpa_xl.review.terms import ALWAYS, MISSING_BILL, PREDICTION_RIGHT, WHOLE_CASE
 from fpa_xl.review.worklist import Worklist
 from fpa_xl.scoring.judgement import Judgement
 from fpa_xl.sheets.common.lines import StoredTable

@@ -13,7 +13,7 @@ from fpa_xl.core.money import DECIMALS, currencies, money
 from fpa_xl.reading.ours import TO_DO
 from fpa_xl.review import identity
 from fpa_xl.review.inquiries import SHOWN, party_feature, precedents
-from fpa_xl.review.lines import SCOPES, THIS_ROW, WHOLE_CASE, Subject
+from fpa_xl.review.terms import SCOPES, THIS_ROW, WHOLE_CASE, Subject
 from fpa_xl.review.verdicts import DISSENTING
 from fpa_xl.review.worklist import Worklist, status_of
 from fpa_xl.scoring.audit import SUGGESTIONS, Audit
@@ -44,6 +44,7 @@ from fpa_xl.sheets.rules import Wording
 COLUMN, FINDING, REASON, STATUS = "COLUMN", "FINDING", "REASON", "STATUS"
 BOOKED_CODE, PREDICTED_CODE, LOOK_ALIKE = "BOOKED_CODE", "PREDICTED_CODE", "LOOK_ALIKE"
 NARROW = 16  # characters; longer texts wrap
+USUAL_LINES, WIDE = 5, 32  # a column grows, up to this width, until its texts take no more lines than a reason
 REASON_WIDTH = 41  # so that VERDICT is still on a laptop's screen
 TO_DO_BY_FINDING = {finding.label: Styled(FIX, "urgent") for finding in URGENT}
 TO_CHECK = Styled(CHECK, "notice")
@@ -68,7 +69,8 @@ def review_sheet(
     name = work.ledger.name
     starts = np.flatnonzero(np.diff([line.case for line in work.lines], prepend=0))  # the first line of each case
     typed = _typed_fields(work, starts)
-    row = LineFields.of(work.recorded, result.roles, ())
+    line_fields = partial(LineFields.of, work.recorded, result.parsed.table, result.roles)
+    row = line_fields(())
     to_do = work.column(lambda line: "" if line.is_answered else TO_DO_BY_FINDING.get(line.finding, TO_CHECK))
     first = [replace(row.row, width=7), Field(TO_DO, to_do, "text", 8)]
     count, *total = _sizes(work, starts)
@@ -101,8 +103,11 @@ def review_sheet(
     ours = [*(field.heading for field in (*first, *deciding, *further)), *LIVE]
 
     # A heading of the ledger's or the reviewer's that we need is set apart from ours.
-    theirs = [_extra_field(work, extra, f"{extra} (yours)" if extra in ours else extra) for extra in extras]
-    row = LineFields.of(work.recorded, result.roles, [*ours, COLUMN, *(field.heading for field in theirs)])
+    theirs = []
+    for extra in extras:
+        entered = dated(Column.of(line.typed.extras.get(extra, "") for line in work.lines), "input date")
+        theirs.append(Field(f"{extra} (yours)" if extra in ours else extra, entered, "input"))
+    row = line_fields([*ours, COLUMN, *(field.heading for field in theirs)])
     cells = {field.heading: field for field in row.content.values()}
     shown = dict.fromkeys(row.content[name].heading for name in _leading(work) if name in row.content)
     leading = [_narrow(cells.pop(heading)) for heading in shown]
@@ -160,7 +165,8 @@ def _leading(work: Worklist) -> list[str]:
 def _narrow(field: Field) -> Field:
     """As wide as its cells and the longest word of its heading need."""
     longest_word = max(field.heading.split(), key=len, default="")
-    width = max(fitted(replace(field, heading=""), NARROW), min(length(longest_word) + 4, NARROW))
+    unwrapped = fitted(replace(field, heading=""), USUAL_LINES * WIDE)
+    width = max(min(unwrapped, NARROW), round(unwrapped / USUAL_LINES), min(length(longest_word) + 4, NARROW))
     return replace(field, style="wrapped" if field.style == "text" else field.style, width=width)
 
 
@@ -201,11 +207,6 @@ def _typed_fields(work: Worklist, starts: Array) -> dict[str, Field]:
     fields = {name: Field(name, Column.of(cells[name]), styles.get(name, "input"), HEADINGS[name]) for name in cells}
     written = Column.of(map(AsWritten.of, lines, our_scope, proposed)).map(AsWritten.text)
     return fields | {AS_WRITTEN: Field(AS_WRITTEN, written, "text", 0)}
-
-
-def _extra_field(work: Worklist, extra: str, heading: str) -> Field:
-    cells = work.column(lambda line: line.typed.extras.get(extra, ""))
-    return Field(heading, dated(cells, "input date"), "input")
 
 
 def _by_audit(work: Worklist) -> Iterator[tuple[Audit, Array]]:

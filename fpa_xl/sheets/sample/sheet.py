@@ -1,21 +1,25 @@
 """FPA Sample: rows to check by hand. Writing the sheet, and reading it back."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 import numpy as np
 
-from fpa_xl.core.column import Array, Cell, Column
+from fpa_xl.core.column import Array, Cell
 from fpa_xl.core.grid import Grid, letters
 from fpa_xl.core.groups import looked_up
 from fpa_xl.core.ledger import Ledger
 from fpa_xl.options import BY_MONEY
 from fpa_xl.reading.roles.roles import Roles
+from fpa_xl.reading.table import Table
 from fpa_xl.review import identity
 from fpa_xl.review.sample.checklist import RESULTS, WRONG, Checklist, Population, Sample, StoredSample, reassessed
 from fpa_xl.review.sample.sampling import Plan, Stratum
+from fpa_xl.review.worklist import Worklist
 from fpa_xl.sheets import migrate
 from fpa_xl.sheets.common.lines import BOOKED, ROW, LineFields, StoredTable, spelled
 from fpa_xl.sheets.common.marker import SAMPLE, Marker, marker, sheet_name
+from fpa_xl.sheets.common.result import Result
 from fpa_xl.sheets.layout.page import Field, Page, Run, column_of, counted, fitted
 from fpa_xl.sheets.layout.sheet import Choice, Formula, Sheet
 from fpa_xl.sheets.sample import formulas
@@ -68,34 +72,32 @@ def drawn_from(checklist: Checklist) -> str:
     return f"{checklist.counted.sum():,} of {rows:,} {formulas.population_words(checklist)}"
 
 
-def size_and_coverage(sample: Sample) -> list[str]:
+def size_and_coverage(sample: Sample, roles: Roles) -> Iterator[str]:
     """Sentences on what set the size and what the bound leaves out, where there is something to say."""
-    plan, uncovered = sample.checklist.plan, counted(sample.uncovered, "row")
-    size = f"The number of rows follows from the materiality of {plan.materiality:,.2f}."
-    coverage = f"The bound does not cover {uncovered} with no amount, or in a very rare currency."
-    return [*([] if plan.size else [size]), *([coverage] if sample.uncovered else [])]
+    if not (plan := sample.checklist.plan).size:
+        yield f"The number of rows follows from the materiality of {plan.materiality:,.2f}."
+    if roles.counters:
+        yield "Lines that only balance or tax a voucher, such as the bank's, are not sampled."
+    if sample.uncovered:
+        yield f"The bound does not cover {counted(sample.uncovered, 'row')} with no amount, or in a very rare currency."
 
 
 def sample_after_audit(
-    found: tuple[Grid, Marker] | None, ledger: Ledger, roles: Roles, findings: Column, listed: Array, run: Run
+    found: tuple[Grid, Marker] | None, result: Result, work: Worklist
 ) -> tuple[Formula, list[Sheet]]:
-    """The summary's sentence, and the sample's sheet if there is one, which says so if the audit has outdated it.
-
-    `findings` has each ledger row's FINDING, and `listed` the ledger rows that are on the review.
-    """
-    name = sheet_name(SAMPLE, ledger.name)
+    """The summary's sentence, and the sample's sheet if there is one, which says so if the audit has outdated it."""
+    ledger, name = work.ledger, sheet_name(SAMPLE, work.ledger.name)
     if not found:
         return formulas.conclusion_for_summary(name), []
-    sample = reassessed(ledger, Population.of(ledger, findings, listed), read_sample(*found))
-    sheet, said = _drawn(ledger, roles, sample, StoredTable.of(*found), run)
+    listed = work.rows[~work.is_look_alike]  # a look-alike of an error stays in the population, and the bound holds
+    sample = reassessed(ledger, Population.of(ledger, work.inquiries[0].finding, listed), read_sample(*found))
+    sheet, said = sample_sheet(ledger, result.parsed.table, result.roles, sample, StoredTable.of(*found), result.run)
     return formulas.conclusion_for_summary(name, said), [sheet]
 
 
-def sample_sheet(ledger: Ledger, roles: Roles, sample: Sample, before: StoredTable | None, run: Run) -> Sheet:
-    return _drawn(ledger, roles, sample, before, run)[0]
-
-
-def _drawn(ledger: Ledger, roles: Roles, sample: Sample, before: StoredTable | None, run: Run) -> tuple[Sheet, str]:
+def sample_sheet(
+    ledger: Ledger, table: Table, roles: Roles, sample: Sample, before: StoredTable | None, run: Run
+) -> tuple[Sheet, str]:
     """The sheet, and its conclusion."""
     checklist = sample.checklist
     by_money = checklist.plan.by == BY_MONEY
@@ -103,7 +105,7 @@ def _drawn(ledger: Ledger, roles: Roles, sample: Sample, before: StoredTable | N
     recorded = identity.recorded(ledger, sample.rows[: len(sample.rows) - len(sample.kept)])
     if before and len(sample.kept):
         recorded = identity.RecordedRows.join([recorded, before.lines().take(sample.kept)])
-    lines = LineFields.of(replace(recorded, row=looked_up(ledger.rows, sample.rows, -1)), roles, taken)
+    lines = LineFields.of(replace(recorded, row=looked_up(ledger.rows, sample.rows, -1)), table, roles, taken)
     leading = _leading(ledger, roles, lines)
     printed = _printed_fields(ledger, sample, lines, leading, before)
     fields = [*printed, *(field for name, field in lines.content.items() if name not in leading)]
@@ -112,8 +114,8 @@ def _drawn(ledger: Ledger, roles: Roles, sample: Sample, before: StoredTable | N
     widths = [field.width or fitted(field, WIDEST) for field in fields]
     page = Page(sheet_name(SAMPLE, ledger.name), widths, landscape=True)
     page.right = min(page.right, TEXT_COLUMNS - 1)
-    page.title(f"Sample of {ledger.name}" + (f" ({checklist.months})" if checklist.months else ""))
-    page.text(_introduction(sample, run), "note")
+    page.title(f"Sample of {ledger.name}" + (f" ({checklist.months})" if checklist.months not in ledger.name else ""))
+    page.text(_introduction(sample, roles, run), "note")
     headline_row = page.row
     # Under the headline: an empty row; by money also headings, a row for each currency and another empty row.
     heading_row = headline_row + 2 + (len(checklist.strata) + 2 if by_money else 0)
@@ -179,13 +181,13 @@ def _leading(ledger: Ledger, roles: Roles, lines: LineFields) -> list[str]:
     return leading if ledger.party or ledger.texts else list(lines.content)
 
 
-def _introduction(sample: Sample, run: Run) -> str:
+def _introduction(sample: Sample, roles: Roles, run: Run) -> str:
     plan = sample.checklist.plan
     sentences = [
         f"{drawn_from(sample.checklist)}, drawn by {plan.by} with seed {plan.seed}. Last updated on {run}.",
-        "An error made in both periods agrees, so check each against its voucher.",
+        "Check each against its voucher, since an error that is made every time looks right in the books.",
         f"If only part of a row is misposted, give that part under {WRONG_AMOUNT}." if plan.by == BY_MONEY else "",
         "A row marked No voucher counts as wrong.",
-        *size_and_coverage(sample),
+        *size_and_coverage(sample, roles),
     ]
     return " ".join(filter(None, sentences))

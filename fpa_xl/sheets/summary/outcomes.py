@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpa_xl.alerts.screen import ALERT_LABELS
 from fpa_xl.core.column import Array, Cell
 from fpa_xl.core.grid import Area, letters
 from fpa_xl.core.keys import text_of
 from fpa_xl.core.money import DECIMALS
-from fpa_xl.review.lines import BOOKS_RIGHT, CONFIRMING, MISSING_BILL, PREDICTION_RIGHT, RULE_UNCLEAR, Subject
+from fpa_xl.review.terms import BOOKS_RIGHT, CONFIRMING, PREDICTION_RIGHT, RULE_UNCLEAR
 from fpa_xl.sheets.layout.page import Field, Page, column_of, counted
 from fpa_xl.sheets.layout.sheet import BarChart, Formula, in_words, literal, plain, quoted, sentence, unit_in
 from fpa_xl.sheets.layout.styles import BLUE, ORANGE
@@ -149,9 +148,8 @@ def by_subject(page: Page, sums: Sums, every_currency: bool) -> None:
 def _subjects(sums: Sums, units: Sequence[tuple[dict[str, int], str]]) -> Iterator[tuple[str, Where, Sequence[str]]]:
     """Each line's label, its lines of the review, and the verdicts that say that something is wrong."""
     for subject, about in enumerate(sums.tally.subjects, 1):
-        is_alert = about in (*ALERT_LABELS, MISSING_BILL.alert)
-        confirming = Subject(alert=about).verdicts[:1] if is_alert else CONFIRMING
-        name = "Account" if subject == OF_ACCOUNT else about.capitalize() if is_alert else about
+        confirming = about.verdicts[:1] if about.alert else CONFIRMING
+        name = "Account" if subject == OF_ACCOUNT else about.column or about.alert.capitalize()
         for in_unit, unit in units:
             for carried, unseen in enumerate(["", "by earlier verdicts, not looked at"]):
                 if sums.listed(None, where := {SUBJECT: subject, CARRIED: carried, **in_unit}):

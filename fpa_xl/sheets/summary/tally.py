@@ -19,8 +19,9 @@ from fpa_xl.core.money import DECIMALS, cents_of, currencies
 from fpa_xl.reading.parsing import Parsed
 from fpa_xl.reading.roles.headings import meanings
 from fpa_xl.review import identity
-from fpa_xl.review.lines import BOOKS_RIGHT, MISSING_BILL, Line, Status
+from fpa_xl.review.lines import Line
 from fpa_xl.review.proofs import ACCOUNT
+from fpa_xl.review.terms import BOOKS_RIGHT, MISSING_BILL, Status, Subject
 from fpa_xl.review.worklist import Worklist
 from fpa_xl.scoring.findings import Finding
 from fpa_xl.sheets.common.result import Result
@@ -40,7 +41,7 @@ NET = "TALLY_NET"  # the amount, where confirming the line would move just that 
 
 OF_ACCOUNT = 1  # the account's number under SUBJECT
 MAIN = 1  # the number of the currency with the most postings
-EARLIER = "Open items of earlier periods"
+EARLIER = Subject("Open items of earlier periods")
 MOST_PLACES, MOST_MONTHS, LONGEST_LABEL = 8, 13, 28  # that a chart half a page wide can show
 
 
@@ -66,7 +67,7 @@ class Tally:
     def __init__(self, result: Result, work: Worklist) -> None:
         self.work = work
         self.has_amounts = bool(result.roles.amount)
-        self.subjects = [*(str(inquiry.subject) for inquiry in work.inquiries), MISSING_BILL.alert, EARLIER]
+        self.subjects = [*(inquiry.subject for inquiry in work.inquiries), MISSING_BILL, EARLIER]
         lines = work.lines
         subject = np.array([self._subject_of(place, line) for place, line in enumerate(lines)], int)
         of_account = (subject > 0) & np.array([line.subject.column == work.account for line in lines], bool)
@@ -115,12 +116,12 @@ class Tally:
     def _subject_of(self, place: int, line: Line) -> int:
         """A line counts if it doubts a row of this period or has a verdict on one, and if it is an open item."""
         if line.subject == MISSING_BILL:
-            return 0 if line.basis.has_lapsed else self.subjects.index(MISSING_BILL.alert) + 1
+            return 0 if line.basis.has_lapsed else self.subjects.index(MISSING_BILL) + 1
         if line.row < 0:
             return len(self.subjects) if self.work.register.is_open_item(line) else 0
         is_only_noted = line.status == Status.NO_LONGER_FLAGGED and line.verdict == ""
         is_asked = place < self.work.asked and line.finding != Finding.UNCODED.label and not is_only_noted
-        return self.subjects.index(str(line.subject)) + 1 if is_asked or line.status.startswith(Status.CORRECTED) else 0
+        return self.subjects.index(line.subject) + 1 if is_asked or line.status.startswith(Status.CORRECTED) else 0
 
     def _add_accounts(self, result: Result, posted_in: Array, places: list[int]) -> None:
         """The balances, with one for each account that the lines at these `places` are in or may well move to."""
@@ -187,7 +188,7 @@ def _by_place(ledger: Ledger, derived: Collection[str], rows: Array, wrong: Arra
         return heading not in derived, varies, "dimension" in meanings(heading), heading == ledger.party
 
     heading = max(ledger.features, key=preference)
-    values, codes = encode([ledger.features[heading].take(rows)])
+    values, codes = encode([ledger.features[heading].take(rows).map(identity.without_side)])
     ranked = np.argsort(-np.bincount(codes, wrong, len(values)), kind="stable")
     shown = ranked if len(ranked) <= MOST_PLACES else ranked[: MOST_PLACES - 1]
     number = np.full(len(values), MOST_PLACES)

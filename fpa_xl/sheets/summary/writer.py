@@ -10,9 +10,10 @@ from fpa_xl.core.grid import Area
 from fpa_xl.core.keys import text_of
 from fpa_xl.core.money import money
 from fpa_xl.review import identity
-from fpa_xl.review.lines import CORRECTED, Line, Status
+from fpa_xl.review.lines import Line
 from fpa_xl.review.movements import Movements
 from fpa_xl.review.register import Register, State
+from fpa_xl.review.terms import CORRECTED, Status
 from fpa_xl.review.worklist import Worklist
 from fpa_xl.sheets.common.marker import SUMMARY, marker, sheet_name
 from fpa_xl.sheets.common.result import Result, agreement, worth
