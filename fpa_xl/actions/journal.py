@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -141,6 +141,8 @@ def _register(
     sided = partial(with_side, audited.parsed, audited.roles, sign, positive)
     if sign or positive:
         ledger = replace(ledger, amount=sided(rows=np.zeros(0)).amount)
+    # As a rule the audit left no posting out, and then its sheet need not be read again for the search.
+    sheets = [ledger] if audited.parsed.kept[audited.parsed.listed].all() else []
     if review.is_part:
         ledger = ledger.take(~((ledger.day < review.span.first) | (ledger.day > review.span.last)))
     period = period_of(ledger, roles, review.span if review.is_part else None)
@@ -150,9 +152,9 @@ def _register(
         # This asks where a side is not known. For an entry with no row here, any row of the file serves.
         is_open = not (roles.conventions.is_sure or roles.conventions.side_by)
         sided(rows=None if is_open and max(wrong) < 0 else ledger.rows[[row for row in wrong if row >= 0]])
-    tables = contents.tables([ledger.name, *other_sheets(contents, ledger)], roles.used())
-    sheets = postings_in(tables, audited.parsed.table, roles, audited.reading, notes)
-    return register.proven(lambda: sheets, sees_history=False)
+    tables = contents.tables([*([] if sheets else [ledger.name]), *other_sheets(contents, ledger)], roles.used())
+    others = postings_in(tables, audited.parsed.table, roles, audited.reading, notes)
+    return register.proven(lambda: chain(sheets, others), sees_history=False)
 
 
 def _posting_date(options: Options, audited: Audited, register: Register, notes: list[str]) -> date | None:

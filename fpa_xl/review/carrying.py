@@ -19,16 +19,7 @@ from fpa_xl.core.party import party_key
 from fpa_xl.review import identity
 from fpa_xl.review.inquiries import Inquiry, party_feature
 from fpa_xl.review.lines import Hint, Line, Typed, by_table, deciders, recorded_rows
-from fpa_xl.review.terms import (
-    ACCEPTING,
-    BOOKS_RIGHT,
-    MISSING_BILL,
-    PREDICTION_RIGHT,
-    THIS_ROW,
-    WHOLE_CASE,
-    Status,
-    Subject,
-)
+from fpa_xl.review.terms import ACCEPTING, BOOKS_RIGHT, MISSING_BILL, PREDICTION_RIGHT, WHOLE_CASE, Status, Subject
 from fpa_xl.scoring.findings import Finding
 
 HASH_BITS = 48  # a false match among a million rows and a thousand cases has a chance of 1 in 280,000
@@ -253,7 +244,7 @@ def with_late_rows(
     """
     members = defaultdict(list)
     for line in lines:
-        if line.verdict == PREDICTION_RIGHT and line.ruling.scope != THIS_ROW:
+        if line.verdict == PREDICTION_RIGHT and line.ruling.decides_case:
             members[line.case].append(line)
     confirmed = [
         decider

@@ -138,9 +138,9 @@ def without_side(party: Cell) -> Cell:
 def recorded(ledger: Ledger, rows: Array) -> RecordedRows:
     """Lines for these rows, by which `find` will know them again."""
     columns = [*ledger.features.values(), *ledger.texts.values(), *([ledger.id] if ledger.id else [])]
-    amount = pd.factorize(ledger.amount)[0]
-    near = np.flatnonzero(np.isin(amount, amount[rows]))  # few rows have one of these amounts, as a rule
-    same_content, _ = group([*(one.codes[near] for one in columns), amount[near], pd.factorize(ledger.day[near])[0]])
+    near = np.flatnonzero(pd.Series(ledger.amount).isin(ledger.amount[rows]))  # few rows have one of these amounts
+    numbers = (pd.factorize(array[near])[0] for array in (ledger.amount, ledger.day))
+    same_content, _ = group([*(column.codes[near] for column in columns), *numbers])
     return RecordedRows(
         content=content(ledger, rows),
         booked=ledger.account.take(rows),

@@ -91,7 +91,8 @@ class Worklist:
 
     def shown(self, line: Line, value: Cell) -> Cell:
         """An account with its name. Other columns have no names."""
-        return self.ledger.chart.shown(value) if line.subject.column in ("", self.account) else value
+        chart = self.ledger.chart
+        return chart.shown(value) if chart.has_names and line.subject.column in ("", self.account) else value
 
 
 def worklist(

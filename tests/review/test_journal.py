@@ -21,6 +21,8 @@ from fpa_xl.review.lines import Basis, Line, Review, Typed, with_rulings
 from fpa_xl.review.register import Log, Register
 from fpa_xl.review.terms import BOOKS_RIGHT, CORRECTED, Subject
 from tests.ledgers import FULL_HEADER, add_setting, edit, read_csv, records, text, type_on, write_book, year
+from tests.reading.books import bills
+from tests.reading.test_journals import plain
 
 REVIEW, RIGHT = "FPA Review 2021", "Prediction is right"
 ERROR = ("V-100", 10, "Cab Co", "taxi", 80.0, "5001")  # voucher, day, supplier, text, amount, account
@@ -209,23 +211,25 @@ def test_the_entry_has_the_right_direction(files, book, layout, debited, credite
     assert sides(journal(files, path)[1]) == [(debited, 1037.25, 0), (credited, 0, 1037.25)]
 
 
-@pytest.mark.parametrize("text", [["Description"], []])
-def test_the_party_that_we_give_a_line_with_none_is_neither_shown_nor_posted(files, book, text):
-    def as_journal(number, wrong):
-        lines = [[*LAYOUTS["journal"][0], *text]]
-        lines += [[*line, *["bill"] * len(text)] for row in year(number, 60)[1:] for line in as_vouchers(row)]
-        for month in range(1, 13):
-            head, said = [f"D{number}-{month}", date(number, month, 28), "", ""], ["Depreciation"] * len(text)
-            lines += [[*head, 70, "", "6801" if month == wrong else "6900", *said], [*head, "", 70, "5001", *said]]
-        return lines
+@pytest.mark.parametrize("has_text", [True, False])
+def test_the_party_that_we_give_a_line_with_none_is_neither_shown_nor_posted(files, book, has_text):
+    def with_depreciation(number):
+        rows = plain(bills(number))
+        for month in range(1, 7):
+            start = [f"GJ{number}-{month}", date(number, month, 28), "", "Depreciation"]
+            rows += [[*start, "6900", 50, ""], [*start, "0190", "", 50]]
+        return rows if has_text else [[*row[:3], *row[4:]] for row in rows]
 
-    path = book(as_journal(2020, wrong=0), as_journal(2021, wrong=5))
-    confirm(files, path)
-    headings, line = openpyxl.load_workbook(path)[REVIEW][1:2]
+    files.audit(path := book(with_depreciation(2020), current := with_depreciation(2021)))
+    typed = {"ROW": len(current) - 1, "VERDICT": RIGHT, "CORRECT_ACCOUNT": "6950"}
+    edit(path, lambda book: book[REVIEW].append([typed.get(cell.value) for cell in book[REVIEW][1]]))
+    files.audit(path)
+    headings, *lines = openpyxl.load_workbook(path)[REVIEW].rows
+    (line,) = (line for line in lines if line[0].value == typed["ROW"])
     party = line[[cell.value for cell in headings].index("Supplier")]
     assert party.value.endswith("(debit)") and party.number_format == ";;;"
     lines = journal(files, path)[1]
-    assert [(line["ACCOUNT"], line["Supplier"]) for line in lines] == [("6900", ""), ("6801", "")]
+    assert [(line["ACCOUNT"], line["Supplier"]) for line in lines] == [("6950", ""), ("6900", "")]
 
 
 def test_the_journal_can_be_posted_and_is_then_not_drafted_again(files, book):

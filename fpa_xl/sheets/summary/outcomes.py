@@ -55,7 +55,9 @@ class Sums:
 
     def __init__(self, tally: Tally, review: ReviewSheet) -> None:
         self.tally = tally
-        self.review = review
+        # The review's columns end at its last line: some programs would walk a million rows of a whole one.
+        name, last = quoted(review.sheet.name), len(tally.work.lines) + 1
+        self._cells = {one: f"{name}!${letters(at)}$1:${letters(at)}${last}" for at, one in enumerate(review.headings)}
         self.size = SIZE if tally.has_amounts else None
         verdicts = {place: text_of(line.verdict) for place, line in enumerate(tally.work.lines) if line.verdict != ""}
         self._decided = np.array(list(verdicts), int)  # few, so that a sum for each account stays cheap
@@ -91,14 +93,9 @@ class Sums:
             lines = lines[self.tally.columns[heading][lines] == wanted]
         return round(float(self.tally.columns[of][lines].sum()), DECIMALS) if of else len(lines)
 
-    def _cells(self, heading: str) -> str:
-        """A column of the review, down to its last line: some programs would walk a million rows of a whole one."""
-        letter = letters(self.review.headings.index(heading))
-        return f"{quoted(self.review.sheet.name)}!${letter}$1:${letter}${len(self.tally.work.rows) + 1}"
-
     def _text(self, of: str | None, where: Where, typed: str, criterion: str) -> str:
-        tests = ",".join(f"{self._cells(heading)},{wanted}" for heading, wanted in {typed: criterion, **where}.items())
-        return f"SUMIFS({self._cells(of)},{tests})" if of else f"COUNTIFS({tests})"
+        tests = ",".join(f"{self._cells[heading]},{wanted}" for heading, wanted in {typed: criterion, **where}.items())
+        return f"SUMIFS({self._cells[of]},{tests})" if of else f"COUNTIFS({tests})"
 
 
 def headline(page: Page, sums: Sums) -> None:
