@@ -17,6 +17,7 @@ from fpa_xl.review.following import ReviewedLedger
 from fpa_xl.review.identity import Fate, RecordedRows
 from fpa_xl.review.inquiries import Inquiry, new_lines
 from fpa_xl.review.lines import Hint, Line, code_key
+from fpa_xl.review.terms import PREDICTION_RIGHT
 from fpa_xl.scoring.findings import URGENT
 from fpa_xl.scoring.judgement import Judgement
 
@@ -49,7 +50,7 @@ class Relative:
     def reason(self, row: int, ledger: Ledger) -> str:
         error = self.error
         if error.row == row:
-            return "This row was wrong in the sample."
+            return f'This row was wrong in the sample. Name its CORRECT_ACCOUNT, and choose "{PREDICTION_RIGHT}".'
         names = ("voucher" if name == identity.ID else identity.heading_of(name) for name in self.shared)
         shared = " and ".join(dict.fromkeys(names))
         right = ledger.chart.shown(ledger.chart.account_in(error.right))

@@ -10,7 +10,7 @@ from fpa_xl.core.keys import is_empty, key_of, text_of
 from fpa_xl.model.policy import OwnRule
 from fpa_xl.review import identity
 from fpa_xl.review.lines import Line, deciders
-from fpa_xl.review.terms import ACCEPTING, ALWAYS, DECIDING, PREDICTION_RIGHT, SCOPES
+from fpa_xl.review.terms import ACCEPTING, ALWAYS, DECIDING, PREDICTION_RIGHT, SCOPES, VERDICTS
 
 NAMED_ROWS = 5
 DISSENTING = "differs from its case"
@@ -65,7 +65,8 @@ def _faults(line: Line, decider: Line, account: str, chart: Chart) -> Iterator[t
     typed = line.typed
     verdicts = line.subject.verdicts
     if typed.verdict not in ("", *verdicts):
-        sentence = f'the verdict "{text_of(typed.verdict)}" is not in the list, so it decides nothing.'
+        why = "is for another kind of line" if typed.verdict in VERDICTS else "is not in the list"
+        sentence = f'the verdict "{text_of(typed.verdict)}" {why}, so it decides nothing.'
         yield "verdict not in the list", f"{sentence} Choose one of: {', '.join(verdicts)}."
     elif typed.verdict not in ("", decider.verdict):
         yield DISSENTING, f'the row\'s own verdict, "{typed.verdict}", holds. Its case says "{decider.verdict}".'

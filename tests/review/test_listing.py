@@ -130,7 +130,10 @@ def test_an_alert_gets_its_own_line_once_the_coding_is_cleared_and_moves_nothing
     assert not rights(again) and not own_rules(again.lines) and not again.objections
     unsuited = listed(examination, typed(work, {91: {"verdict": PREDICTION_RIGHT, "scope": THIS_ROW}}, DUPLICATE))
     assert not unsuited.register.corrections
-    assert f"Choose one of: {ALERT_RIGHT}, {BOOKS_RIGHT}, Queried." in unsuited.objections[0].note
+    assert (
+        f"another kind of line, so it decides nothing. Choose one of: {ALERT_RIGHT}, {BOOKS_RIGHT}, Queried."
+        in unsuited.objections[0].note
+    )
 
 
 def test_alerts_are_ranked_in_by_money():

@@ -50,7 +50,10 @@ def like(work):
 def test_a_wrong_sample_row_and_then_its_verdict_bring_up_the_family(laptops):
     assert not len(listed(laptops).rows)
     work = listed(laptops, sampled=sampled(laptops, 90))
-    assert line_of(work, 90).reason == "This row was wrong in the sample."
+    assert (
+        line_of(work, 90).reason
+        == 'This row was wrong in the sample. Name its CORRECT_ACCOUNT, and choose "Prediction is right".'
+    )
     assert set(like(work)) >= {91, 92, 93} and len(work.rows) <= FAMILY
     review = typed(work, {90: {"verdict": PREDICTION_RIGHT, "scope": THIS_ROW, "correct_account": "0700"}})
     again = listed(laptops, review)

@@ -184,7 +184,7 @@ def breakdowns(page: Page, sums: Sums, chart_places: Iterable[Area]) -> None:
         bars = [{column: number + 1} for number in range(len(breakdown.labels))]
         confirmed, still_open, cleared = zip(*(sums.split(sums.size, where) for where in bars))
         fields = [
-            Field(breakdown.by.capitalize(), breakdown.labels, "wrapped"),
+            Field(breakdown.by[0].upper() + breakdown.by[1:], breakdown.labels, "wrapped"),
             Field("Confirmed wrong", confirmed, style),
             # Most open rows are right, and at their full amounts they would dwarf the errors.
             Field("Open, weighted by risk", [sums.split(EXPECTED, where).open for where in bars], "money"),

@@ -196,9 +196,9 @@ def _by_place(ledger: Ledger, derived: Collection[str], rows: Array, wrong: Arra
     names = (text_of(values.labels[code]) or "(empty)" for code in shown.tolist())
     labels = [name if len(name) <= LONGEST_LABEL else f"{name[:LONGEST_LABEL]}…" for name in names]
     rest = [f"{len(ranked) - len(shown):,} others"] if len(shown) < len(ranked) else []
-    # In our words, since an export's own heading may be as raw as CompAuxLib.
+    # A fund or a department goes by its heading. A party's may be as raw as CompAuxLib.
     by = "party" if heading == ledger.party else "kind of business"
-    return Breakdown("department" if "dimension" in meanings(heading) else by, [*labels, *rest], number[codes])
+    return Breakdown(heading if "dimension" in meanings(heading) else by, [*labels, *rest], number[codes])
 
 
 def _by_month(ledger: Ledger, rows: Array) -> Breakdown:
