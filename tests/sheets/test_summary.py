@@ -87,7 +87,7 @@ def test_the_first_page_of_travel_stands_alone(audited_travel):
         "It misses an",
     ):
         assert part in page
-    assert "By department, in CNY" in text(audited_travel[0], SUMMARY)
+    assert "By Level-1 Department, in CNY" in text(audited_travel[0], SUMMARY)
     booked = amounts(audited_travel[0], "Account, in CNY")
     assert sum(net for net, _ in booked.values()) == pytest.approx(20_529_677.35)
 
