@@ -312,6 +312,6 @@ def _problems(table: Table, needed: Sequence[str]) -> Column:
         if BadCell in set(map(type, column.values)):
             rows = np.flatnonzero(column.array(_is_bad, bool))
             bad = column.take(rows)
-            said = [f"{name} holds {cell}. Correct it and audit again." for cell in bad.values]
+            said = [f"{name} holds {cell}. Correct that cell, and try again." for cell in bad.values]
             problem = problem.put(rows, Column(bad.codes, said))
     return problem

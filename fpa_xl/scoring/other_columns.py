@@ -76,7 +76,7 @@ class ColumnAuditor:
             empty = np.flatnonzero(_left_empty(column, ledger))
             column = column.put(empty, Column.constant(NONE, len(empty)))
         bad = np.flatnonzero(column.array(lambda cell: isinstance(cell, BadCell), bool) & ledger.readable())
-        said = column.take(bad).map(lambda cell: f"{self._heading} holds {cell}. Correct it and audit again.")
+        said = column.take(bad).map(lambda cell: f"{self._heading} holds {cell}. Correct that cell, and try again.")
         features = [(name, feature) for name, feature in ledger.features.items() if name != self._heading]
         return replace(
             ledger,

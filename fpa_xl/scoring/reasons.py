@@ -118,6 +118,7 @@ class _Writer:
             shown = [f"{heading}{text}" if text else "" for text in map(text_of, period.values[place].labels)]
             columns.append(Column(period.businesses[:, place], shown).cells())
         self._values = list(zip(*columns))
+        self._headings = [feature.name for feature in encoder.features]
 
     def reason(self, case: _Case, cited: _Citation) -> str:
         situations = self._situations
@@ -162,7 +163,8 @@ class _Writer:
     def _evidence(self, case: _Case, cited: _Citation, values: tuple[str, ...], booked: str) -> str:
         predicted = self._accounts[case.predicted]
         if cited.kind < 0:
-            return f"There is {'nothing' if case.is_guess else 'little'} to go by, so {predicted} is a guess"
+            upshot = "cannot be confirmed" if predicted == booked else "is a guess"
+            return f"There is {'nothing' if case.is_guess else 'little'} to go by, so {predicted} {upshot}"
         rows = f"{'Lines like this one' if self._batch.is_counter else 'Rows'} {self._likeness(cited, values)}"
         where = "others on this sheet" if cited.is_of_period or not self._situations.source else self._before
         count = f"{cited.in_predicted:,} of {cited.total:,} {where}"
@@ -171,15 +173,16 @@ class _Writer:
             said = f"The only {which} row {self._likeness(cited, values)} went to {predicted}"
         elif cited.in_predicted >= MOSTLY * cited.total:
             said = f"{rows} {'go' if cited.in_predicted == cited.total else 'usually go'} to {predicted} ({count})"
-        elif cited.in_predicted >= cited.in_commonest:
+        elif cited.in_predicted >= max(cited.in_commonest, 2):
             said = f"{rows} go to several accounts, most often to {predicted} ({count})"
         elif case.is_guess:
             return f"{rows} go to several accounts, so {predicted} is only a guess ({count})"
         else:
-            said = f"{rows} go to several accounts, among them {predicted} ({count})"
+            said = f"{rows} go to several accounts, and {predicted} fits this one best ({count})"
         if cited.in_predicted < cited.total and booked not in ("", predicted):
             return f"{said}; {f'{cited.in_booked:,}' if cited.in_booked else 'none'} went to {booked}"
-        return f"{said}, but that is only a guess" if case.is_guess and case.is_new_party else said
+        sounds_sure = case.is_new_party or cited.in_predicted >= MOSTLY * cited.total
+        return f"{said}, but for this row that is only a guess" if case.is_guess and sounds_sure else said
 
     def _likeness(self, cited: _Citation, values: tuple[str, ...]) -> str:
         """Such as "for Cab Co with Department Sales and an amount of about this size"."""
@@ -188,12 +191,12 @@ class _Writer:
             word = getattr(self._batch.rows, by).terms[cited.term]
             return f'that mention "{word}"' if by == "text" else f'with "{word}" in the name'
         party = values[0] if "party" in by or "business" in by else ""
-        shared = values[1:] if "business" in by or "others" in by else values[1:2] if "second" in by else ()
-        named = [value for value in ((*shared,) if self._names_party else (party, *shared)) if value]
-        if len(named) >= NAMED_VALUES and self._names_party and party:
-            named = ["the same details"]
-        elif len(named) > NAMED_VALUES:
-            named[NAMED_VALUES - 1 :] = ["the same other details"]
+        shared = range(1, len(values)) if "business" in by or "others" in by else [1] if "second" in by else []
+        places = [n for n in [*([0] if party and not self._names_party else []), *shared] if values[n]]
+        named = [values[n] for n in places]
+        if len(places) + bool(party and self._names_party) > NAMED_VALUES:
+            named = [f"the same {self._headings[places[0]]}", self._headings[places[1]]]
+            named.append(self._headings[places[2]] if len(places) == 3 else f"{len(places) - 2} other columns")
         named += [_QUALIFIERS[part] for part in by if part in _QUALIFIERS]
         listed = " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
         whose = f"for {party}" if self._names_party and party else ""

@@ -177,7 +177,7 @@ def test_a_cell_function_on_the_wrong_columns_says_so(files, book):
     files.audit(path := book())
     model = files.do(checker_of, path)
     assert functions.predict(model, [["Sales", "Taxi"]], [["Abteilung", "Posten"]]) == [["6601"]]
-    with pytest.raises(Refusal, match="needs these columns.*Department, Item"):
+    with pytest.raises(Refusal, match='no column "Department".*Department, Item'):
         functions.predict(model, [["red", "large"]], [["Colour", "Size"]])
 
 

@@ -22,11 +22,13 @@ def accounts(survey: Survey, taken: Collection[str], was_filled: bool) -> list[s
     free = [name for name in survey.history if name not in (*taken, *OUR_COLUMNS) and _may_hold_codes(survey, name)]
     named = [name for name in free if _rank(survey, name)]
     # A bookkeeper adds her column to the bank's own account number and categories, and fills it bit by bit.
+    # Several empty ones are an export's unused fields.
+    empty = [name for name in named if not survey.profiles[name].rows]
     for name in (name for name in named if name in survey.current and survey.said[name] <= PLAINLY_ACCOUNT):
         has_gaps = name == named[-1] and (was_filled or empty_cells(survey.current[name]).any())
-        is_new = survey.current is survey.history and not survey.profiles[name].rows
+        is_hers = survey.current is survey.history and empty == [name] if name in empty else has_gaps
         is_alone = not any(_holds_a_chart(survey, other) for other in named if other != name)
-        if (has_gaps or is_new) and is_alone and not _is_other_party(survey, name, rivals=[]):
+        if is_hers and is_alone and not _is_other_party(survey, name, rivals=[]):
             return [name]
     if found := _best(survey, [name for name in named if survey.profiles[name].rows] or named):
         return found
