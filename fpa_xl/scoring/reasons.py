@@ -163,8 +163,8 @@ class _Writer:
     def _evidence(self, case: _Case, cited: _Citation, values: tuple[str, ...], booked: str) -> str:
         predicted = self._accounts[case.predicted]
         if cited.kind < 0:
-            upshot = "cannot be confirmed" if predicted == booked else "is a guess"
-            return f"There is {'nothing' if case.is_guess else 'little'} to go by, so {predicted} {upshot}"
+            upshot = f"it is only a guess that {booked} is right" if predicted == booked else f"{predicted} is a guess"
+            return f"There is {'nothing' if case.is_guess else 'little'} to go by, so {upshot}"
         rows = f"{'Lines like this one' if self._batch.is_counter else 'Rows'} {self._likeness(cited, values)}"
         where = "others on this sheet" if cited.is_of_period or not self._situations.source else self._before
         count = f"{cited.in_predicted:,} of {cited.total:,} {where}"

@@ -416,6 +416,12 @@ def test_a_new_clients_bank_file_is_read_by_her_column_and_its_payees(tmp_path, 
     assert len(set(ledger.parties().cells())) == 8 and "OAK LETTINGS" in ledger.parties()[0].upper()
 
 
+def test_an_exports_unused_fields_are_not_taken_for_her_column(tmp_path):
+    rows = [["Datum", "Konto", "Lieferant", "Betrag", "Skontokonto", "Anlagekonto"]]
+    rows += [[bill.day, 4900 + bill.party % 3, bill.supplier, bill.net, "", ""] for bill in bills(2025)]
+    assert len(set(read_alone(written(tmp_path, "export.csv", rows)).ledger.account.cells())) == 3
+
+
 def test_a_banks_own_number_is_not_audited_unasked(tmp_path):
     with pytest.raises(Question, match="Which column holds the account"):
         read_alone(written(tmp_path, "bank.csv", [row[:-1] for row in bank_file("its own number", 16, 0)]))
