@@ -25,10 +25,10 @@ from fpa_xl.scoring.estimate.estimator import examples_of
 from fpa_xl.scoring.estimate.likeness import GroupCounts
 from fpa_xl.scoring.estimate.network import BATCH, Examples, Weights
 
-HIDDEN = (48, 24)
-STEPS, RATE, PULL = 10_000, 4e-3, 1.5e-3
-VIEWS, ROWS_A_VIEW = 50, 500  # of each ledger
-INVENTED_BOOKS, ROWS_A_BOOK = 900, 140
+HIDDEN = (32, 16)
+STEPS, RATE, DECAY = 15_000, 4e-3, 0.25
+VIEWS, ROWS_A_VIEW = 130, 500  # of each ledger
+INVENTED_BOOKS, ROWS_A_BOOK = 2400, 140
 MOST_BATCHES = 3  # of a few rows each, in one view
 REPEATED_ROWS, REPEATED_IN_INVENTED = 0.025, 0.08  # small books would else show hardly any repeated slip
 LEFT_OUT = 0.2  # how often a view lacks a column
@@ -83,6 +83,9 @@ def invented(rng: np.random.Generator) -> Periods:
     account[is_exception] = rng.integers(accounts + 1, size=is_exception.sum())
     words = np.array(["".join(rng.choice(list("abcdefghiklmnoprstu"), 6)) for _ in range(3 * parties + 4)], object)
     usual_amount = rng.normal(5, rng.choice([0, 1.5]), 2 * parties)
+    # Prices may be fixed, round, and raised now and then.
+    raised = rng.choice([0, 0.1]) * np.floor(np.linspace(0, rng.integers(2, 5), size) + rng.random(2 * parties)[thing])
+    amount = np.exp(rng.normal(usual_amount[thing] + raised, rng.choice([0, 0.1, 0.5, 1])))
     rows = pd.DataFrame(
         {
             "party": words[2 * parties + party],
@@ -90,7 +93,7 @@ def invented(rng: np.random.Generator) -> Periods:
             "text": words[np.where(rng.random(2 * parties)[thing] < rng.random(), meaning, thing)]
             + " "
             + rng.choice(words[-4:], size),
-            "amount": np.exp(rng.normal(usual_amount[thing], rng.choice([0.1, 0.5, 1]))).round(2),
+            "amount": amount.round(rng.choice([2, 2, 0, -1])),
             "date": np.sort(np.datetime64("2020-01-01") + rng.integers(730, size=size)),
             "id": np.arange(size),
             "account": account,
@@ -136,8 +139,9 @@ def _without(rows: EncodedRows, names: list[str]) -> EncodedRows:
     nothing = np.full(len(rows), np.nan)
     no_words = TextColumn.of(Column.constant("", len(rows)))
     blank = {"name": no_words, "text": no_words, "amount": nothing, "day": nothing, "voucher": np.full(len(rows), -1)}
-    proportion = nothing if {"amount", "voucher"} & set(names) else rows.proportion
-    return replace(rows, proportion=proportion, **{name: blank[name] for name in names})
+    if {"amount", "voucher"} & set(names):
+        rows = replace(rows, proportion=nothing, standing=nothing)
+    return replace(rows, **{name: blank[name] for name in names})
 
 
 def all_examples(folders: list[Path], rng: np.random.Generator) -> Iterator[Examples]:
@@ -154,7 +158,7 @@ def learned(examples: Examples, rng: np.random.Generator) -> Weights:
     for inputs, outputs in pairwise([examples.pairs.inputs.shape[1], *HIDDEN, 2]):
         start += [rng.normal(0, inputs**-0.5, (inputs, outputs)).astype(np.float32), np.zeros(outputs, np.float32)]
     draws = rng.integers(examples.weight.shape[1], size=(STEPS, BATCH))
-    return network.fit(start, [0 * layer for layer in start], examples, draws, RATE, PULL)
+    return network.fit(start, [0 * layer for layer in start], examples, draws, RATE, DECAY)
 
 
 def save(weights: Weights, path: Path) -> None:

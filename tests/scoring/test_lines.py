@@ -138,7 +138,7 @@ def test_learning_lowers_the_risk_of_right_rows_and_raises_that_of_slips():
         GroupCounts.of_history(rows.take(slice(300))), rows.take(slice(300, None)), True, 300, 0.02, rng
     )
     start = [rng.normal(0, 0.05, layer.shape).astype(np.float32) for layer in network.shipped()]
-    learned = network.fit(start, start, examples, rng.integers(300, size=(100, 64)), rate=5e-3, pull=0)
+    learned = network.fit(start, start, examples, rng.integers(300, size=(100, 64)), rate=5e-3, decay=0)
     chance, (of_right, of_wrong) = network.chances(learned, examples.pairs)
     assert chance[examples.pairs.asked[0]].mean() > 0.6 and np.median(of_right) < 0 < np.median(of_wrong)
 

@@ -30,10 +30,11 @@ FEATURES = {
     "business": slice(None),
 }
 BANDS_PER_DOUBLING = {"band": 1, "narrow band": 5}  # of the amount
+ROUND_AMOUNTS = (1, 10, 100)  # a fee or a grant is a multiple of these, and a till receipt is not
 PROPORTIONS_PER_DOUBLING = 8
+TIMES_AVERAGE = (0.2, 0.6, 1.7)  # the limits of a very small, a small, an ordinary and a large line of a voucher
 SMALL_PART = 0.3  # of a voucher's side
 MOST_FEATURES = 12  # that are counted apart, which bounds the time; the least varied of more count as one
-MONTH = 30  # days
 LARGEST = 1e13  # larger amounts count as this, so that their hundredths fit an integer
 NO_KEY = 0  # of a row that lacks what a grouping goes by, such as a date
 ACCOUNT_BITS = 0xFFFF  # are 0 in a group's key, to make room for an account
@@ -111,6 +112,7 @@ class EncodedRows:
     day: Array  # days since 1970; NaN where there is none
     voucher: Array  # -1 where there is none
     proportion: Array  # see `_proportions`; NaN where there is none
+    standing: Array  # see `_standings`; likewise
     place: Array  # its place in the voucher, where only rows in the same place are alike; else 0
     account: Array  # -1 for an uncoded row
     weight: Array  # how many postings the row stands for; 0 for one that is no evidence for others
@@ -126,13 +128,16 @@ class EncodedRows:
 
     def with_features_only(self, rows: Array) -> "EncodedRows":
         """With the amounts and descriptions of these rows taken out."""
-        amount, proportion, text = self.amount.copy(), self.proportion.copy(), self.text.of_row.copy()
-        amount[rows], proportion[rows], text[rows] = np.nan, np.nan, NO_WORDS
-        return replace(self, amount=amount, proportion=proportion, text=replace(self.text, of_row=text))
+        numbers = {name: getattr(self, name).copy() for name in ("amount", "proportion", "standing")}
+        for values in numbers.values():
+            values[rows] = np.nan
+        text = self.text.of_row.copy()
+        text[rows] = NO_WORDS
+        return replace(self, text=replace(self.text, of_row=text), **numbers)
 
     def in_order(self) -> "EncodedRows":
         """By date and then by content, so that what is drawn from them never depends on a sheet's order."""
-        parts = map(self.part, ("business", "amount", "side", "text", "proportion"))
+        parts = map(self.part, ("business", "amount", "side", "text", "proportion", "standing"))
         content = _hashed(sum(parts) + _hashed(_hashed(self.account) + self.weight.astype(np.int64)))
         of_voucher = np.zeros(self.voucher.max(initial=0) + 2, np.int64)
         np.add.at(of_voucher, self.voucher, _hashed(content + self.part("day")))
@@ -197,9 +202,10 @@ class EncodedRows:
             "side": lambda: np.sign(self.amount),
             # Unsigned, so that a credit note meets its invoice.
             "amount": lambda: np.rint(100 * np.minimum(np.abs(self.amount), LARGEST)),
+            "roundness": lambda: sum((self.amount % step == 0 for step in ROUND_AMOUNTS), 0 * self.amount),
             "proportion": lambda: self.proportion,
+            "standing": lambda: self.standing,
             "day": lambda: np.floor(self.day),
-            "month": lambda: np.floor(self.day / MONTH),
             "voucher": lambda: np.where(self.voucher >= 0, self.voucher, np.nan),
             "place": lambda: self.place.astype(float),
         }
@@ -218,6 +224,14 @@ def _proportions(business: Array, voucher: Array, amount: Array) -> Array:
     np.fmax.at(largest, lines, size)
     band = np.rint(PROPORTIONS_PER_DOUBLING * np.log2(size / largest[lines]))
     return np.where((voucher < 0) | (np.bincount(lines)[lines] == 1), np.nan, band)
+
+
+def _standings(voucher: Array, amount: Array) -> Array:
+    """One number for about how many lines each row's voucher has, and how large the row is against their average."""
+    size = np.abs(np.nan_to_num(amount)) + 0.01
+    lines, total = (np.bincount(voucher + 1, of_line)[voucher + 1] for of_line in (None, size))
+    standing = (len(TIMES_AVERAGE) + 1) * np.ceil(np.log2(lines)) + np.digitize(size * lines / total, TIMES_AVERAGE)
+    return np.where((voucher < 0) | np.isnan(amount), np.nan, standing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,6 +264,7 @@ class Encoder:
             day=ledger.day.astype(float, copy=False),
             voucher=voucher,
             proportion=_proportions(features.sum(axis=1), voucher, ledger.amount),
+            standing=_standings(voucher, ledger.amount),
             place=np.zeros(len(ledger), np.int8) if place is None else place,
             account=account.astype(np.int64),
             weight=weight.astype(float),

@@ -24,8 +24,8 @@ SHORT = 1500  # so few later rows are asked twice, with other slips
 STEPS, PASSES = 125, 12  # so many steps of learning, but no more passes over the examples
 ODDEST = 0.007  # of the rows that are their own history
 REPEATED = 0.01  # of the later rows get a repeated slip
-RATE, PULL = 2e-3, 1e-2
-TRUSTED_ROWS = 120  # later rows; fewer move the weights less, since a handful of exceptions would sway them
+RATE, DECAY = 2e-3, 3
+TRUSTED_BUSINESSES = 400  # among the later rows; fewer move the weights less, since one recoding would sway them
 
 # The slips that are made up to learn from: where one lands, and how often.
 KINDS = {
@@ -109,7 +109,8 @@ def _adapted(rows: EncodedRows, is_own_history: bool) -> Weights:
         examples.weight[0, oddness > max(np.quantile(oddness, 1 - ODDEST), 0)] = 0
     size = examples.weight.shape[1]
     draws = rng.integers(size, size=(min(STEPS, size * PASSES // BATCH), BATCH))
-    return fit(shipped(), shipped(), examples, draws, RATE * min(len(later) / TRUSTED_ROWS, 1), PULL)
+    trust = min(len(pd.unique(later.keys(BUSINESS))) / TRUSTED_BUSINESSES, 1)
+    return fit(shipped(), shipped(), examples, draws, RATE * trust, DECAY)
 
 
 def _earlier_and_later(rows: EncodedRows) -> tuple[EncodedRows, EncodedRows]:
@@ -133,7 +134,9 @@ def examples_of(
     pool = history.rows if len(history.rows) else period
     unused = int(max(pool.account.max(), period.account.max())) + 1
     right = period.account
-    at = np.sort(np.argsort(rng.exponential(size=len(period)) / period.weight)[:size])
+    business = pd.factorize(period.keys(BUSINESS))[0]
+    readiness = period.weight / np.sqrt(np.bincount(business)[business])  # so that no one business is all the lesson
+    at = np.sort(np.argsort(rng.exponential(size=len(period)) / readiness)[:size])
     rows, first = _runs(period, repeated * is_coded, rng)
     slipped, wrong = np.union1d(at, first), right.copy()
     wrong[slipped] = _wrong_accounts(period, slipped, pool, unused, rng)

@@ -24,8 +24,6 @@ BY_PROFILE: list[Grouping] = [
     ("side",),
     ("text",),
     ("party", "second"),
-    ("party", "third"),
-    ("party", "side"),
     ("party", "text"),
 ]
 BY_AMOUNT: list[Grouping] = [
@@ -33,9 +31,11 @@ BY_AMOUNT: list[Grouping] = [
     ("party", "amount"),
     ("party", "band"),
     ("party", "proportion"),
-    ("business", "amount"),
+    ("party", "standing"),
     ("business", "narrow band"),
+    ("second", "narrow band"),
     ("others", "band"),
+    ("band", "roundness"),
 ]
 LASTING = [*BY_PROFILE, *BY_AMOUNT]  # from one period to the next
 # Likeness in when, and on which voucher, rows were booked. It holds only among the rows of one period.
@@ -43,10 +43,8 @@ PASSING: list[Grouping] = [
     ("voucher",),
     ("business", "voucher"),
     ("amount", "voucher"),
-    ("business", "day"),
     ("second", "day"),
     ("party", "day"),
-    ("business", "month"),
 ]
 
 HALVINGS = 4  # a row's recency halves so many times from the latest row back to the first

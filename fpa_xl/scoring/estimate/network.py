@@ -18,7 +18,7 @@ from fpa_xl.core.groups import spans
 from fpa_xl.scoring.estimate.evidence import Pairs
 
 SLIP_WEIGHT = 0.1  # of a slip against a right row in learning, and so the odds of a slip that the outputs assume
-RISK_WEIGHT = 3  # of telling slips from right rows, against naming the right account
+RISK_WEIGHT = 20  # of telling slips from right rows, against naming the right account
 BATCH = 256  # rows
 MOMENTUM, SCALE_MOMENTUM = 0.9, 0.99  # Adam's
 HIGHEST_SCORE = 30  # keeps the exponentials finite
@@ -62,15 +62,15 @@ def chances(weights: Weights, pairs: Pairs) -> tuple[Array, Array]:
     return chance, log_odds - np.log(SLIP_WEIGHT)
 
 
-def fit(start: Weights, anchor: Weights, examples: Examples, draws: Array, rate: float, pull: float) -> Weights:
-    """Adam, on the rows in `draws` (steps, BATCH), with the weights pulled towards `anchor`."""
+def fit(start: Weights, anchor: Weights, examples: Examples, draws: Array, rate: float, decay: float) -> Weights:
+    """AdamW, on the rows in `draws` (steps, BATCH). The weights decay towards `anchor`."""
     weights = [layer.copy() for layer in start]
     mean, square = ([np.zeros_like(layer) for layer in start] for _ in range(2))
     starts = examples.pairs.row.searchsorted(np.arange(examples.weight.shape[1] + 1))
     for step, rows in enumerate(draws, 1):
         slowed = rate * min(1, 2.02 - 2 * step / len(draws)) / (1 - MOMENTUM**step)
         for n, gradient in enumerate(_gradients(weights, _batch(examples, starts, rows))):
-            gradient += pull * (weights[n] - anchor[n])
+            weights[n] -= slowed * decay * (weights[n] - anchor[n])
             mean[n] += (1 - MOMENTUM) * (gradient - mean[n])
             square[n] += (1 - SCALE_MOMENTUM) * (gradient**2 - square[n])
             weights[n] -= slowed * mean[n] / (np.sqrt(square[n] / (1 - SCALE_MOMENTUM**step)) + 1e-4)
