@@ -54,7 +54,8 @@ def run(book: Book, options: Options, progress: Progress = quietly) -> Outcome:
         inputs = prepare(sources)
         progress(steps.LEARNING)
         tree_only = options.method == TREE
-        model = beside.submit(inputs.model)
+        model = inputs.model()
+        beside.submit(model.grown)  # only the reports wait for the tree
         tests = (on_random_rows, on_latest_months) if target.has_sheets else (on_random_rows,)
         random_test, *latest_test = (beside.submit(test, inputs.history, tree_only=tree_only) for test in tests)
         examiner = Examiner(inputs.history, model, options.method, inputs.roles.also)

@@ -34,5 +34,5 @@ def run(book: Book, options: Options, model_book: Book | None, row: int) -> Outc
     if not situations.is_counter[situation]:
         said.append(f"Rows with the same details: {wording.precedent(int(situations.precedent[situation]))}.")
     if (own_rule := int(situations.own_rule[situation])) >= 0:
-        said.append(wording.decision(own_rule, int(situations.tree_rule[situation])))
+        said.append(wording.decision(own_rule, rule=-1))
     return Outcome("\n".join(said))

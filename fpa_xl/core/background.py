@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -24,6 +25,17 @@ def in_parallel(job: Callable[[Item], Made], items: Iterable[Item], threads: int
     """The results, in the order of the items."""
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(job, items))
+
+
+def once(job: Callable[[], Made]) -> Callable[[], Made]:
+    """A job that is done when it is first asked for. A thread that asks meanwhile waits for it."""
+    lock, done = Lock(), cache(job)
+
+    def result() -> Made:
+        with lock:
+            return done()
+
+    return result
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

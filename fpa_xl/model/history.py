@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from fpa_xl.core.background import once
 from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.keys import Vocabulary, encode, key_of, restricted
 from fpa_xl.core.ledger import MAX_FEATURES, Ledger, partners
@@ -73,7 +75,8 @@ class History:
     ) -> AccountModel:
         """The arguments are headings, as `AccountModel` describes them."""
         precedent = self.precedent
-        commonest = int(np.bincount(precedent.account, precedent.count).argmax())
+        stump = Tree.stump(int(np.bincount(precedent.account, precedent.count).argmax()))
+        growing = partial(grow, precedent, precedent.count, canonical_order(self.features))
         model = AccountModel(
             source=self.name,
             account=account,
@@ -81,7 +84,7 @@ class History:
             layout=layout,
             columns=self.features,
             accounts=self.accounts,
-            tree=self.grow(precedent.count) if precedent.tree_is_cheap else Tree.stump(commonest),
+            grown=once(growing) if precedent.tree_is_cheap else lambda: stump,
             precedent=precedent,
             amounts=[name for name in amounts if name],
             texts=list(self.ledgers[-1].texts),

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from fpa_xl.core.background import once
 from fpa_xl.core.chart import Chart
 from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.keys import Vocabulary, heading_key, key_of, text_of
@@ -28,7 +29,7 @@ class AccountModel:
     layout: Sequence[str]  # the ledger's headings from its first column on, for formulas that are given a whole row
     columns: Sequence[Feature]
     accounts: Vocabulary  # the history's, and after them any that only own rules name
-    tree: Tree  # a stump where none was grown: see `has_tree`
+    grown: Callable[[], Tree]  # on first use, since a check or a cell function seldom needs it
     precedent: Precedent
     amounts: Sequence[str] = ()  # the heading of the amount, or of the debit and the credit
     texts: Sequence[str] = ()  # the headings of descriptions
@@ -41,6 +42,11 @@ class AccountModel:
     @property
     def features(self) -> list[str]:
         return [feature.name for feature in self.columns]
+
+    @property
+    def tree(self) -> Tree:
+        """A stump where none is grown: see `has_tree`."""
+        return self.grown()
 
     @cached_property
     def history_rows(self) -> Array:
@@ -60,13 +66,12 @@ class AccountModel:
 
     def with_tree(self) -> "AccountModel":
         """This model with the published method's tree, however long that takes to grow."""
-        if self.has_tree:
-            return self
         learned = [
             replace(feature, vocabulary=Vocabulary(feature.vocabulary.labels[:size]))
             for feature, size in zip(self.columns, self.known)
         ]
-        return replace(self, tree=grow(self.precedent, self.precedent.count, canonical_order(learned)))
+        growing = partial(grow, self.precedent, self.precedent.count, canonical_order(learned))
+        return replace(self, grown=once(lambda: self.tree if self.has_tree else growing()))
 
     def with_rules(self, policy: Policy) -> "AccountModel":
         """This model under a policy whose chart changes it has already learned."""

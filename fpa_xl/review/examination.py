@@ -1,7 +1,6 @@
 """What every front calls: the account's audit, those of the other coding columns, and the alerts."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -77,9 +76,7 @@ def also_names(heading: str) -> tuple[str, str]:
 class Examiner:
     """Examines ledgers against one history. It learns on first use, so keep it for the next."""
 
-    def __init__(
-        self, history: History, model: AccountModel | Future[AccountModel], method: str, also: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, history: History, model: AccountModel, method: str, also: Sequence[str] = ()) -> None:
         self.history = history
         self.auditor = Auditor(history, model, tree_only=method == TREE)  # the account's
         self._also = {heading: ColumnAuditor(self.auditor, heading) for heading in also}

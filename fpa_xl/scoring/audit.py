@@ -1,9 +1,8 @@
 """Auditing or checking rows against the history and each other; and the history's own rows that stand alone."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -62,19 +61,11 @@ class Audit:
 class Auditor:
     """Learns from one history once, when first asked, and then answers for any number of ledgers."""
 
-    def __init__(
-        self, history: History, model: AccountModel | Future[AccountModel], *, tree_only: bool = False
-    ) -> None:
-        """The model's tree may still be growing on another thread."""
+    def __init__(self, history: History, model: AccountModel, *, tree_only: bool = False) -> None:
         self.history = history
         self.tree_only = tree_only  # the published method: own rules and the tree decide every row
-        self._model = model
+        self.model = model.with_tree() if tree_only else model
         self._scorer = Scorer(history)
-
-    @cached_property
-    def model(self) -> AccountModel:
-        model = self._model.result() if isinstance(self._model, Future) else self._model
-        return model.with_tree() if self.tree_only else model
 
     def predict(self, ledger: Ledger) -> Column:
         """Each row's predicted account from the history alone. No booked account is looked at."""
@@ -97,8 +88,6 @@ class Auditor:
         With `wanted`, a (rows,) mask, the other rows are only evidence, and their results mean nothing.
         """
         is_own_history = ledger is self.history.ledgers[0]
-        with one_blas_thread():
-            self._scorer.estimator(is_own_history)  # first, since this needs no tree
         situations = self._situations(ledger)
         if is_own_history:
             situations = self._by_the_others(situations)
@@ -162,21 +151,27 @@ class Auditor:
 
     def _by_the_others(self, situations: Situations) -> Situations:
         """Leave-one-out, for a sheet that is its own history."""
-        history, precedent = self.history, self.history.precedent
-        if precedent.count.sum() < 2:
+        history = self.history
+        if history.precedent.count.sum() < 2:
             raise Refusal(
                 f'"{history.name}" has one row with an account and no history, so there is nothing to judge it by.'
             )
-        # Where no tree is grown, the vote replaces this guess.
-        guess = np.full(len(precedent.businesses), self.model.history_rows.argmax())
-        if self.tree_only or precedent.tree_is_cheap:
-            lone = np.flatnonzero(precedent.totals[precedent.business] == 1)
-            for fold in range(min(FOLDS, len(lone))):
-                count = precedent.count.copy()
-                count[lone[fold::FOLDS]] = 0
-                businesses = precedent.business[lone[fold::FOLDS]]
-                guess[businesses] = history.grow(count).predict(precedent.businesses[businesses])
-        return situations.without_own_row(guess[situations.precedent])
+        return situations.without_own_row(partial(_lone_guesses, history, self.tree_only))
+
+
+def _lone_guesses(history: History, tree_only: bool) -> Array:
+    """(businesses,) for each that has just one row, the account by a tree of other rows."""
+    precedent = history.precedent
+    # Where no tree is grown, the estimate replaces this guess.
+    guess = np.full(len(precedent.businesses), np.bincount(precedent.account, precedent.count).argmax())
+    if tree_only or precedent.tree_is_cheap:
+        lone = np.flatnonzero(precedent.totals[precedent.business] == 1)
+        for fold in range(min(FOLDS, len(lone))):
+            count = precedent.count.copy()
+            count[lone[fold::FOLDS]] = 0
+            businesses = precedent.business[lone[fold::FOLDS]]
+            guess[businesses] = history.grow(count).predict(precedent.businesses[businesses])
+    return guess
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,8 @@ def decide(batch: Batch, situations: Situations, tree_only: bool, places: int) -
     `business` counts the rows of each row's business: `past` in the history, and `present` the period's others.
     """
     at = situations.of_row[batch.at]
-    booked, by_tree = situations.booked[at], situations.predicted[at]
+    proposed = situations.predicted if tree_only else situations.on_known_ground
+    booked, by_tree = situations.booked[at], proposed[at]
     is_readable = situations.is_readable[batch.at]
     business, every = batch.like(BUSINESS), np.arange(len(at))
     total, in_booked, in_tree = business.past.total, *(business.past.rows_in(every, a) for a in (booked, by_tree))
@@ -61,7 +62,7 @@ def decide(batch: Batch, situations: Situations, tree_only: bool, places: int) -
             return situations.ruling.barred(at[row], account)
 
         accounts = len(situations.period.accounts)
-        return batch.estimator.estimate(likeness, rows, situations.predicted[at], accounts, places + 1, is_barred)
+        return batch.estimator.estimate(likeness, rows, proposed[at], accounts, places + 1, is_barred)
 
     chosen, stand_in = _stand_ins(batch.rows, at, is_routine=(total >= ROUTINE_ROWS) & (in_booked == total))
     estimate = estimated(batch.likeness, batch.rows.take(chosen), at[chosen]).take(stand_in)

@@ -64,8 +64,6 @@ class Situations:
     booked: Array  # -1 if uncoded
     rows: Array  # how many postings
     is_counter: Array
-    predicted: Array  # by an own rule, or else the tree. Neither speaks of a counter line, which keeps its account
-    tree_rule: Array
     ruling: Ruling
     own_rule: Array  # the place of the rule that forbids or allows the booked account, or else decides; or -1
     allowed: Array  # an own rule says that the booked account is right
@@ -74,6 +72,7 @@ class Situations:
     in_booked: Array  # those of them in the booked account
     usual: Array  # the account with most of them, or -1
     account_rows: Array  # the history's rows of any business in the booked account
+    lone_guesses: Callable[[], Array] | None = None  # see `without_own_row`
 
     @classmethod
     def of(cls, model: AccountModel, period: CodedPeriod) -> "Situations":
@@ -89,7 +88,6 @@ class Situations:
         codes = period.businesses[business]
         precedent = np.where(is_counter, -1, model.precedent.find(period.businesses)[business])
         ruling = model.own_rules.apply(codes, details, first, period.accounts)
-        tree_rule = model.tree.rules(codes)
         own_rule, allowed = _on_booked(ruling, booked, period.accounts)
 
         rows_by_account = np.pad(model.history_rows, (0, len(period.accounts) - len(model.accounts)))
@@ -102,8 +100,6 @@ class Situations:
             booked=booked,
             rows=np.bincount(of_row, period.ledger.count, size),
             is_counter=is_counter,
-            predicted=np.where(is_counter, booked, model.decide_under(ruling, tree_rule, precedent)),
-            tree_rule=tree_rule,
             ruling=ruling,
             own_rule=own_rule,
             allowed=allowed,
@@ -114,10 +110,10 @@ class Situations:
             account_rows=looked_up(rows_by_account, booked, 0),
         )
 
-    def without_own_row(self, lone_guess: Array) -> "Situations":
+    def without_own_row(self, lone_guesses: Callable[[], Array]) -> "Situations":
         """Leave-one-out, for a sheet that is its own history.
 
-        The tree gives a business its usual account, so only one with no other row needs a `lone_guess`.
+        The tree gives a business its usual account, so only one with no other row needs a guess: (businesses,).
         """
         learned = self.in_booked > 0
         total = self.total - learned
@@ -126,18 +122,41 @@ class Situations:
         voted_for_usual = learned & (self.usual == self.booked)
         # Where two accounts share a business evenly, each row would be outvoted by taking it away.
         outvoted = voted_for_usual & (in_second > in_booked) & ~is_practice(in_booked, total)
-        usual = np.where(outvoted, second, self.usual)
-        guess = np.where(total > 0, usual, lone_guess)
-        is_free = learned & ~self.decided & ~self.allowed & ~self.ruling.barred(slice(None), guess)
         return replace(
             self,
             source="",
-            predicted=np.where(is_free, guess, self.predicted),
             total=total,
             in_booked=in_booked,
-            usual=usual,
+            usual=np.where(outvoted, second, self.usual),
             account_rows=self.account_rows - learned,
+            lone_guesses=lone_guesses,
         )
+
+    @cached_property
+    def tree_rule(self) -> Array:
+        return self.model.tree.rules(self.period.businesses[self.business])
+
+    @cached_property
+    def predicted(self) -> Array:
+        """By an own rule, or else the tree. Neither speaks of a counter line, which keeps its account."""
+        account = self.model.decide_under(self.ruling, self.tree_rule, self.precedent)
+        if self.lone_guesses:
+            guess = np.where(self.total > 0, self.usual, self.lone_guesses()[self.precedent])
+            is_learned = self.model.precedent.rows_in(self.precedent, self.booked) > 0
+            is_free = is_learned & ~self.decided & ~self.allowed & ~self.ruling.barred(slice(None), guess)
+            account = np.where(is_free, guess, account)
+        return np.where(self.is_counter, self.booked, account)
+
+    @cached_property
+    def on_known_ground(self) -> Array:
+        """`predicted` for the history's businesses, and the commonest account for others.
+
+        A full tree gives each business its usual account, so this need not wait for the tree to grow.
+        """
+        if self.ruling.bars.any():  # only the tree knows what stands in for a forbidden account
+            return self.predicted
+        usual = np.where(self.total > 0, self.usual, self.model.history_rows.argmax())
+        return np.select([self.is_counter, self.decided], [self.booked, self.ruling.account], usual)
 
     @property
     def decided(self) -> Array:

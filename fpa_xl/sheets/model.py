@@ -94,13 +94,14 @@ def read_model(grid: Grid, marker: Marker) -> StoredModel:
         raise Refusal(f"The model in {grid.name} has been edited or damaged. Train or audit again to make it anew.")
     data = migrate.model(json.loads(text), marker)
     counts = {name: np.array(data["precedent"][name], np.int64) for name in PRECEDENT_ARRAYS}
+    tree = Tree(**{name: np.array(data["tree"][name], np.int32) for name in TREE_ARRAYS})
     model = AccountModel(
         **{name: data[name] for name in HEADINGS},
         columns=[Feature(entry["name"], Vocabulary(entry["values"]), entry["edges"]) for entry in data["features"]],
         accounts=Vocabulary(data["accounts"]),
         reversed_accounts=data["reversed_accounts"],
         chart=Chart(**data["chart"]),
-        tree=Tree(**{name: np.array(data["tree"][name], np.int32) for name in TREE_ARRAYS}),
+        grown=lambda: tree,
         precedent=Precedent(np.array(data["businesses"], np.int32).T, **counts),
     )
     ledgers = [_ledger(ledger, model.chart) for ledger in data["ledgers"]]

@@ -165,7 +165,7 @@ def test_a_tree_of_many_features_nests_no_deeper_than_sql_server_allows(database
         value=np.array([1] * 14 + [-1]),
         account=model.accounts.codes(Column.of(frame["Account"]))[::-1],
     )
-    model = replace(model, tree=chain)
+    model = replace(model, grown=lambda: chain)
     assert (
         max(map(len, model.tree.conditions()))
         > 10
