@@ -25,7 +25,7 @@ from fpa_xl.scoring.estimate.estimator import examples_of
 from fpa_xl.scoring.estimate.likeness import GroupCounts
 from fpa_xl.scoring.estimate.network import BATCH, Examples, Weights
 
-HIDDEN = (32, 16)
+HIDDEN = (48, 24)
 STEPS, RATE, DECAY = 15_000, 4e-3, 0.25
 VIEWS, ROWS_A_VIEW = 130, 500  # of each ledger
 INVENTED_BOOKS, ROWS_A_BOOK = 2400, 140

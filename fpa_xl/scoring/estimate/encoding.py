@@ -35,6 +35,7 @@ PROPORTIONS_PER_DOUBLING = 8
 TIMES_AVERAGE = (0.2, 0.6, 1.7)  # the limits of a very small, a small, an ordinary and a large line of a voucher
 SMALL_PART = 0.3  # of a voucher's side
 MOST_FEATURES = 12  # that are counted apart, which bounds the time; the least varied of more count as one
+MONTH = 30  # days
 LARGEST = 1e13  # larger amounts count as this, so that their hundredths fit an integer
 NO_KEY = 0  # of a row that lacks what a grouping goes by, such as a date
 ACCOUNT_BITS = 0xFFFF  # are 0 in a group's key, to make room for an account
@@ -206,6 +207,7 @@ class EncodedRows:
             "proportion": lambda: self.proportion,
             "standing": lambda: self.standing,
             "day": lambda: np.floor(self.day),
+            "month": lambda: np.floor(self.day / MONTH),
             "voucher": lambda: np.where(self.voucher >= 0, self.voucher, np.nan),
             "place": lambda: self.place.astype(float),
         }

@@ -43,8 +43,10 @@ PASSING: list[Grouping] = [
     ("voucher",),
     ("business", "voucher"),
     ("amount", "voucher"),
+    ("business", "day"),
     ("second", "day"),
     ("party", "day"),
+    ("business", "month"),
 ]
 
 HALVINGS = 4  # a row's recency halves so many times from the latest row back to the first
