@@ -24,6 +24,8 @@ BY_PROFILE: list[Grouping] = [
     ("side",),
     ("text",),
     ("party", "second"),
+    ("party", "third"),
+    ("party", "side"),
     ("party", "text"),
 ]
 BY_AMOUNT: list[Grouping] = [
