@@ -182,7 +182,9 @@ class _Writer:
         if cited.in_predicted < cited.total and booked not in ("", predicted):
             return f"{said}; {f'{cited.in_booked:,}' if cited.in_booked else 'none'} went to {booked}"
         sounds_sure = case.is_new_party or cited.in_predicted >= MOSTLY * cited.total
-        return f"{said}, but for this row that is only a guess" if case.is_guess and sounds_sure else said
+        has_own_but = case.finding == Finding.CHANGED or case.finding == Finding.AGREES and not case.is_ordinary
+        needs_doubt = case.is_guess and sounds_sure and not has_own_but
+        return f"{said}, but for this row that is only a guess" if needs_doubt else said
 
     def _likeness(self, cited: _Citation, values: tuple[str, ...]) -> str:
         """Such as "for Cab Co with Department Sales and an amount of about this size"."""

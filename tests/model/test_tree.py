@@ -13,6 +13,7 @@ from fpa_xl.model.history import history_of
 from fpa_xl.model.policy import OwnRule, Policy
 from fpa_xl.model.precedent import Precedent
 from fpa_xl.model.tree import grow
+from tests.scoring.making import Row, auditor, ledger
 
 
 def test_the_folded_rules_predict_what_scikit_learn_does():
@@ -88,3 +89,12 @@ def test_a_tree_that_was_put_off_is_the_same_tree_and_agrees_on_known_businesses
     assert at_once.has_tree and not put_off.has_tree
     assert put_off.with_tree().tree.conditions() == at_once.tree.conditions()
     assert (put_off.decide(history.ledgers[0]) == at_once.decide(history.ledgers[0])).all()
+
+
+def test_a_tree_is_grown_once_and_only_when_it_is_read(monkeypatch):
+    grown = []
+    monkeypatch.setattr("fpa_xl.model.history.grow", lambda *arguments: grown.append(1) or grow(*arguments))
+    rows = [Row("Sales", "Acme", "6601"), Row("Plant", "Bolt", "5001")]
+    judge = auditor(rows * 10)
+    assert judge.predict(ledger(rows)).cells() == ["6601", "5001"] and not grown
+    assert judge.model.tree is judge.model.with_rules(Policy()).tree and len(grown) == 1

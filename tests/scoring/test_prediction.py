@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from fpa_xl.core.chart import Chart
+from fpa_xl.core.column import Column
 from fpa_xl.core.party import party_key, stable_part
 from fpa_xl.model.policy import OwnRule, Policy
 from tests.scoring.making import LIKELY, Row, audited, auditor, by_itself, invented, ledger, table
@@ -87,6 +88,23 @@ def test_an_even_split_with_nothing_to_tell_it_by_keeps_its_usual_account():
         == "Rows for Coach go to several accounts, most often to Training (6 of 10 in 2020); 4 went to Travel."
     )
     assert 0.3 < found.CONFIDENCE[0] < 0.8
+
+
+def test_a_reason_names_the_columns_that_like_rows_share():
+    def wide(rows, name):
+        plain = ledger(rows, name)
+        further = {heading: Column.constant("x", len(rows)) for heading in ("Fund", "Site", "Team")}
+        return replace(plain, features=plain.features | further)
+
+    history = [Row("Sales", "Acme", "6601"), Row("Plant", "Acme", "5001"), Row("Sales", "Bolt", "5001")] * 20
+    (reason,) = table(auditor(wide(history, "2020")).audit(wide([Row("Sales", "Acme", "5001")], "2021"))).REASON
+    assert reason == "Rows for Acme with the same Department, Fund and 2 other columns go to 6601 (20 of 20 in 2020)."
+
+
+@pytest.mark.parametrize("moved", [8, 15, 40])
+def test_a_changed_practice_is_told_in_one_turn(moved):
+    found = audited([*HISTORY, *[Row("HR", "Lab", "7001")] * 12], [Row("HR", "Lab", "6601")] * moved)
+    assert found.REASON[0] == f"Rows for Lab go to 7001 (12 of 12 in 2020), but now {moved} of {moved} go to 6601."
 
 
 def test_a_row_like_nothing_is_not_presented_as_safe():
