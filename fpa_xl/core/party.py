@@ -1,12 +1,14 @@
 """Knowing a supplier or customer by any spelling: with or without legal form, punctuation, receipt number or date."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Container, Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from fpa_xl.core.column import Cell, Column
-from fpa_xl.core.groups import tuples
 from fpa_xl.core.keys import bare, key_of
 from fpa_xl.core.ledger import Ledger
 
@@ -24,6 +26,7 @@ UNSPACED_FORMS = re.compile(
 COMMON_SHARE = 1 / 3
 COMMON_NAMES = 5
 RECURRING_ROWS = 3  # a number on so many rows is no receipt's
+MOST_NUMBERED = 300  # names; their checksums must fit in the cell that says how a ledger is read
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|[oe]?m?ber)?\b\.?"
 _DATE = re.compile(rf"(?<!\S)(?:\d\d?\s+{_MONTH}|{_MONTH}\s+(?=\d))", re.IGNORECASE)
@@ -53,68 +56,71 @@ def bare_name(cell: Cell, ignoring: Container[str] = ()) -> str:
     return name if name.isascii() else UNSPACED_FORMS.sub("", name)
 
 
-def stable_part(text: Cell) -> Cell:
+def stable_part(text: Cell, kept_number: str = "") -> Cell:
     """What a bank's text says again at the next payment: "CARD 4421 ESSO YORK 01JAN" gives "CARD ESSO YORK"."""
     if not isinstance(text, str):
         return text
     # Card processors put their own name or a reference on one side of a star.
     words = _DATE.sub(" ", text).replace("*", " ").split()
-    kept = " ".join(word for word in words if not _DIGIT.search(word))
+    if kept_number:
+        words = [kept_number if kept_number in word else word for word in words]
+    kept = " ".join(word for word in words if word == kept_number or not _DIGIT.search(word))
     return kept or " ".join(_DIGIT.sub("", text).split()) or text
 
 
+def numbered_names(texts: Column) -> list[int]:
+    """Checksums of the stable parts, such as "TRANSFER TO", on most of whose rows a long number recurs.
+
+    There the number names the payee. The commonest come first.
+    """
+    numbers = texts.map(_long_number).merged()
+    recurs = (numbers.counts()[numbers.codes] >= RECURRING_ROWS) & numbers.array(bool, bool)
+    if not recurs.any():
+        return []
+    names = texts.map(stable_part).map(_checksum).merged()
+    lead = np.bincount(names.codes, np.where(recurs, 1, -1), len(names.values))
+    ranked = sorted(zip((-lead).tolist(), names.values))
+    return [name for behind, name in ranked[:MOST_NUMBERED] if behind < 0]
+
+
+def payee_in(text: Cell, numbered: Container[int]) -> Cell:
+    """A bank text's stable part, and its long number too where that is among the `numbered_names`."""
+    name = stable_part(text)
+    number = _long_number(text) if numbered else ""
+    return stable_part(text, number) if number and _checksum(name) in numbered else name
+
+
+def _long_number(cell: Cell) -> str:
+    found = _LONG_NUMBER.search(cell) if isinstance(cell, str) else None
+    return found[0] if found else ""
+
+
+@lru_cache(2**16, typed=True)
+def _checksum(name: Cell) -> int:
+    return zlib.crc32(party_key(name).encode())
+
+
 class Parties:
-    """The parties of some ledgers, which show what one cell cannot: the bank's own words, and numbers that recur."""
+    """The parties of some ledgers, which show what one cell cannot: the words that are the bank's own."""
 
     def __init__(self, ledgers: Sequence[Ledger]) -> None:
-        columns = [ledger.parties() for ledger in ledgers]
-        names = {name for column in columns for name in column.values}
+        names = {name for ledger in ledgers for name in ledger.parties().values}
         uses = Counter(word for name in names for word in set(_words(name)))
         self._common = {word for word, n in uses.items() if n >= max(COMMON_NAMES, COMMON_SHARE * len(names))}
         self._keys = {name: party_key(name, self._common) for name in names}
         self._known = set(self._keys.values())
-
-        rows: Counter[tuple[str, str]] = Counter()
-        for ledger in ledgers:
-            numbered = _with_numbers(ledger)
-            for (name, number), count in zip(numbered.values, numbered.counts().tolist()):
-                rows[self.key(name), number] += count
-        balance: Counter[str] = Counter()
-        for (key, number), count in rows.items():
-            balance[key] += count if number and count >= RECURRING_ROWS else -count
-        # Most rows of "TRANSFER TO" have a number that recurs, so there the number names the payee.
-        self._known_by_number = set(+balance)
+        self._is_stemmed = any(one.party in one.texts and one.party in one.features for one in ledgers)
 
     def key(self, cell: Cell) -> str:
         """The key of a name. A known party stays known with a receipt number or a date after its name."""
         if cell in self._keys:
             return self._keys[cell]
         key = party_key(cell, self._common)
-        if key not in self._known and isinstance(cell, str) and _DIGIT.search(cell):
+        # What `payee_in` has left of a number belongs to the name.
+        if key not in self._known and not self._is_stemmed and isinstance(cell, str) and _DIGIT.search(cell):
             stable = party_key(stable_part(cell), self._common)
             return stable if stable in self._known and stable.isalpha() else key
         return key
-
-    def keys(self, ledger: Ledger) -> Column:
-        """Each row's key; "" where it names no party."""
-        return _with_numbers(ledger).map(self._key_with_number).merged()
-
-    def _key_with_number(self, pair: tuple[Cell, str]) -> str:
-        key, number = self.key(pair[0]), pair[1]
-        return f"{key} {number}" if number and key in self._known_by_number else key
-
-
-def _with_numbers(ledger: Ledger) -> Column:
-    """Each row's name, and the first long number that was cut from it when a bank text became a feature."""
-    names = ledger.parties()
-    if ledger.party not in ledger.texts or ledger.party not in ledger.features:
-        return names.map(lambda name: (name, ""))
-    return tuples([names, ledger.texts[ledger.party].map(_long_number).merged()])
-
-
-def _long_number(cell: Cell) -> str:
-    found = _LONG_NUMBER.search(cell) if isinstance(cell, str) else None
-    return found[0] if found else ""
 
 
 @lru_cache(2**16, typed=True)  # several steps of an audit ask for the same names

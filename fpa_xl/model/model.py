@@ -13,7 +13,7 @@ from fpa_xl.core.chart import Chart
 from fpa_xl.core.column import Array, Cell, Column
 from fpa_xl.core.keys import Vocabulary, heading_key, key_of, text_of
 from fpa_xl.core.ledger import Ledger
-from fpa_xl.core.party import Parties
+from fpa_xl.core.party import Parties, stable_part
 from fpa_xl.model.features import Feature, canonical_order
 from fpa_xl.model.own_rules import CodedRule, RowDetails, RuleBook, Ruling
 from fpa_xl.model.policy import OwnRule, Pattern, Policy, as_typed
@@ -166,15 +166,25 @@ class _RuleCoder:
         for name, value in rule.conditions.items():
             heading = self._headings[heading_key(name)]
             at = self._places.get(heading_key(name))
-            # A bank text's feature is its stable part, which has no digit or star. With one, the whole text is meant.
-            is_whole_text = heading in self._model.texts and re.search(r"[\d*]", text_of(value))
             if isinstance(value, Pattern):
                 patterns[heading] = value
-            elif at is None or (is_whole_text and self._model.columns[at].vocabulary.code(value) < 0):
+            elif at is None or heading in self._model.texts and not self._is_one_payee(value, self._model.columns[at]):
                 patterns[heading] = Pattern(as_typed(key_of(value)))  # texts have no codes
             else:
                 values[at] = self._features[at].categories(Column.of([value]))[0]
         return values, patterns
+
+    def _is_one_payee(self, value: Cell, bank_text: Feature) -> bool:
+        """Not so a whole text with its receipt number, nor "TRANSFER TO" where each number names another payee."""
+        if re.search(r"[\d*]", text_of(value)):
+            return bank_text.vocabulary.code(value) >= 0
+        return key_of(value) not in self._numbered_names
+
+    @cached_property
+    def _numbered_names(self) -> set[str]:
+        bank_texts = (feature for feature in self._model.columns if feature.name in self._model.texts)
+        payees = [key for feature in bank_texts for key in feature.vocabulary.keys]
+        return {name for payee in payees if (name := stable_part(payee)) != payee}
 
 
 def _including(vocabulary: Vocabulary, cells: Sequence[Cell]) -> Vocabulary:

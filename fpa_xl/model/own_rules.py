@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from fpa_xl.core.column import Array
+from fpa_xl.core.column import Array, Column
 from fpa_xl.core.groups import first_rows, group
 from fpa_xl.core.keys import Vocabulary, key_of
 from fpa_xl.core.ledger import Ledger
+from fpa_xl.core.party import stable_part
 from fpa_xl.model.policy import OwnRule, Pattern, word_key, word_patterns
 
 
@@ -55,8 +56,9 @@ class RowDetails:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.is_counter = ledger.is_counter()  # no rule is about such a line
-        self._keys: dict[tuple[str, bool], list[str]] = {}
-        self._fits: dict[tuple[str, Pattern, bool], Array] = {}
+        self._stable = cache(lambda column: column.map(stable_part))
+        self._keys: dict[Hashable, list[str]] = {}
+        self._fits: dict[Hashable, Array] = {}
 
     def meet(self, rule: CodedRule, rows: Array | slice) -> Array:
         """Whether each of these rows meets all of the rule but its exact values."""
@@ -68,25 +70,26 @@ class RowDetails:
         if stated.direction:
             met &= ledger.amount[rows] * stated.direction > 0
         for heading, pattern in rule.patterns.items():
-            met &= self._fitting(heading, pattern, rows, by_words=False)
+            met &= np.any([self._fitting(column, pattern, rows) for column in self._forms(heading, pattern)], axis=0)
         if rule.words:
-            found = [self._fitting(text, word, rows, by_words=True) for text in ledger.texts for word in rule.words]
-            met &= np.any(found, axis=0)
+            texts = ledger.texts.values()
+            met &= np.any([self._fitting(text, word, rows, word_key) for text in texts for word in rule.words], axis=0)
         return met
 
-    def _fitting(self, heading: str, pattern: Pattern, rows: Array | slice, by_words: bool) -> Array:
+    def _forms(self, heading: str, pattern: Pattern) -> list[Column]:
+        """A value with no wildcard may name a bank text whole, by its payee, or by the words alone."""
         ledger = self._ledger
-        # Bank text is both: the feature is only its stable part.
-        column = {**ledger.others, **ledger.also, **ledger.features, **ledger.texts}.get(heading)
-        if column is None:
-            return np.zeros(len(ledger), bool)[rows]
-        if (heading, by_words) not in self._keys:
-            keys = list(map(key_of, column.values))
-            self._keys[heading, by_words] = list(map(word_key, keys)) if by_words else keys
-        if (heading, pattern, by_words) not in self._fits:
-            keys = self._keys[heading, by_words]
-            self._fits[heading, pattern, by_words] = np.fromiter(map(pattern.fits, keys), bool, len(keys))
-        return np.asarray(self._fits[heading, pattern, by_words][column.codes[rows]])
+        whole = {**ledger.others, **ledger.also, **ledger.features, **ledger.texts}.get(heading)
+        if heading in ledger.texts and heading in ledger.features and len(pattern.pieces) == 1:
+            return [ledger.texts[heading], ledger.features[heading], self._stable(ledger.features[heading])]
+        return [whole] if whole else []
+
+    def _fitting(self, column: Column, pattern: Pattern, rows: Array | slice, key: Callable[[str], str] = str) -> Array:
+        if (column, key) not in self._keys:
+            self._keys[column, key] = [key(key_of(cell)) for cell in column.values]
+        if (column, pattern, key) not in self._fits:
+            self._fits[column, pattern, key] = np.array(list(map(pattern.fits, self._keys[column, key])), bool)
+        return np.asarray(self._fits[column, pattern, key][column.codes[rows]])
 
 
 @dataclass(frozen=True, eq=False)

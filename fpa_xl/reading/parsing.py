@@ -13,7 +13,7 @@ from fpa_xl.core.days import dates_of, day_number
 from fpa_xl.core.groups import tuples
 from fpa_xl.core.keys import Vocabulary, empty_cells, is_empty, key_of, matcher, text_of
 from fpa_xl.core.ledger import Ledger
-from fpa_xl.core.party import stable_part
+from fpa_xl.core.party import payee_in
 from fpa_xl.errors import Question, Refusal
 from fpa_xl.options import AS_WRITTEN, DAY_FIRST, REVERSED
 from fpa_xl.reading.amounts import Unclear, amount_of, currency_signs
@@ -239,7 +239,8 @@ def _features(table: Table, roles: Roles) -> dict[str, Column]:
     for name in table.present(*roles.numeric):
         features[name] = Column.of_array(table.numbers(name, is_money=False))
     if roles.stemmed:
-        features[roles.stemmed] = features[roles.stemmed].map(stable_part).merged()
+        numbered = set(roles.numbered)
+        features[roles.stemmed] = features[roles.stemmed].map(lambda text: payee_in(text, numbered)).merged()
     if roles.journal and roles.journal.stand_in:
         features[roles.party] = with_stand_in(features[roles.party], table, roles.journal.stand_in, roles.party)
     return features

@@ -124,7 +124,7 @@ def known_to(days: Array, last_day: float) -> float:
 
 
 def _bills(ledgers: Sequence[Ledger], last_day: float) -> Bills:
-    party = Column.join(list(map(Parties(ledgers).keys, ledgers))).merged()
+    party = Column.join([one.parties() for one in ledgers]).map(Parties(ledgers).key).merged()
     account = encode(one.account for one in ledgers)[1]
     currency = currencies(Column.join([one.currency for one in ledgers])).codes
     day = np.concatenate([np.where(one.is_counter(), np.nan, one.day) for one in ledgers])

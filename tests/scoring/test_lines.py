@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fpa_xl.core.column import Column
-from fpa_xl.core.party import Parties, party_key
+from fpa_xl.core.party import numbered_names, party_key, payee_in
 from fpa_xl.model.history import history_of
 from fpa_xl.model.policy import OwnRule, Policy
 from fpa_xl.scoring.estimate import network
@@ -80,15 +80,9 @@ def test_chinese_legal_forms_are_no_part_of_a_name():
 
 
 def test_a_number_that_recurs_is_part_of_the_name_and_a_receipt_number_is_not():
-    def feed(texts):
-        names = Column.of(text.rsplit(" ", 1)[0] for text in texts)
-        return replace(
-            ledger([Row("", "")] * len(texts)), features={"Supplier": names}, texts={"Supplier": Column.of(texts)}
-        )
-
-    parties = Parties([feed(["GIRO 55501234"] * 4 + [f"ESSO {900100 + n}" for n in range(4)])])
-    keys = parties.keys(feed(["GIRO 55501234", "GIRO 66609876", "ESSO 900100", "ESSO 123456"])).cells()
-    assert keys == ["giro 55501234", "giro 66609876", "esso", "esso"]
+    numbered = numbered_names(Column.of(["GIRO 55501234"] * 4 + [f"ESSO {900100 + n}" for n in range(4)]))
+    texts = ["GIRO 55501234", "Giro 66609876 3 JAN", "ESSO 900100", "ESSO 123456"]
+    assert [payee_in(text, numbered) for text in texts] == ["GIRO 55501234", "Giro 66609876", "ESSO", "ESSO"]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fpa_xl.core.column import Cell, Column
 from fpa_xl.core.keys import matcher, text_of
 from fpa_xl.core.ledger import MAX_FEATURES
+from fpa_xl.core.party import numbered_names
 from fpa_xl.errors import Question, Refusal
 from fpa_xl.reading.dates import is_compact_date
 from fpa_xl.reading.journals.counters import CHOSEN
@@ -220,6 +221,7 @@ def described(survey: Survey, frame: Roles, told: Overrides) -> Roles:
         party=party,
         name=frame.name or next((n for n in guesses if guesses[n].role == "name" and n not in spoken_for), ""),
         stemmed=party if is_stemmed else "",
+        numbered=numbered_names(survey.columns[party]) if is_stemmed else [],
         worked_out=[party] if is_stemmed else [],
         guesses=guesses,
     )

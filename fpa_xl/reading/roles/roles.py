@@ -80,6 +80,7 @@ class Roles:
     name: str = ""  # the account's name, which is shown but never learned from
     derived: Sequence[str] = ()  # the features that are worked out from the voucher, and are no column of the table
     stemmed: str = ""  # the feature that is the stable part of a text; the ledger keeps the whole text too
+    numbered: Sequence[int] = ()  # the names in it that keep their long number: see `numbered_names`
     worked_out: Sequence[str] = ()  # all features that are not simply the row's own cell, on some row at least
     holding: Sequence[str] = ()  # accounts such as Suspense, whose rows still wait for their real one
     conventions: Conventions = Conventions()

@@ -247,8 +247,7 @@ class Encoder:
     def encode(self, ledger: Ledger, account: Array, weight: Array, place: Array | None = None) -> EncodedRows:
         columns = [feature.categories(ledger.features[feature.name]) for feature in self.features]
         if self.parties:
-            heading = self.features[0].name
-            named = self.parties.keys(replace(ledger, party=heading, features={heading: columns[0]}))
+            named = columns[0].map(self.parties.key)
             keys = [text_hashes(named.values)[named.codes], *map(hashes, columns[1:])]
         else:
             keys = list(map(hashes, columns))

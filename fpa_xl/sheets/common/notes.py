@@ -125,7 +125,7 @@ def how_it_was_read(roles: Roles) -> Iterator[str]:
     if roles.conventions.income:
         yield f"The income accounts are {_several(roles.conventions.income)}."
     if roles.stemmed:
-        yield f'Rows are compared by "{roles.stemmed}" without its numbers and dates.'
+        yield f'Rows are compared by "{roles.stemmed}" without its receipt numbers and dates.'
     if roles.journal:
         shared = " and ".join(f'"{name}"' for name in roles.journal.key)
         voucher = f"share {shared}" if roles.journal.number else "add up to nothing"
