@@ -100,6 +100,10 @@ class Ledger:
         """Each row's supplier or customer, as the model knows it; empty where no column names one."""
         return {**self.texts, **self.features}.get(self.party) or Column.constant("", len(self))
 
+    def is_stemmed(self, heading: str) -> bool:
+        """Whether the column is a bank text: whole among the texts, and cut down to its payee among the features."""
+        return heading in self.features and heading in self.texts
+
     def is_counter(self) -> Array:
         """(rows,) the counter lines: those on an account that only balances or taxes a voucher, such as the bank."""
         return np.broadcast_to(False, len(self)) if self.counter is None else self.counter

@@ -109,7 +109,7 @@ class Parties:
         self._common = {word for word, n in uses.items() if n >= max(COMMON_NAMES, COMMON_SHARE * len(names))}
         self._keys = {name: party_key(name, self._common) for name in names}
         self._known = set(self._keys.values())
-        self._is_stemmed = any(one.party in one.texts and one.party in one.features for one in ledgers)
+        self._is_stemmed = any(ledger.is_stemmed(ledger.party) for ledger in ledgers)
 
     def key(self, cell: Cell) -> str:
         """The key of a name. A known party stays known with a receipt number or a date after its name."""

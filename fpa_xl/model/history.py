@@ -75,7 +75,8 @@ class History:
     ) -> AccountModel:
         """The arguments are headings, as `AccountModel` describes them."""
         precedent = self.precedent
-        stump = Tree.stump(int(np.bincount(precedent.account, precedent.count).argmax()))
+        stump = Tree.stump(precedent.commonest)
+        # Not `self.grow`, or the model would keep the history's rows in memory.
         growing = partial(grow, precedent, precedent.count, canonical_order(self.features))
         model = AccountModel(
             source=self.name,

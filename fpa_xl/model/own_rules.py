@@ -79,9 +79,9 @@ class RowDetails:
     def _forms(self, heading: str, pattern: Pattern) -> list[Column]:
         """A value with no wildcard may name a bank text whole, by its payee, or by the words alone."""
         ledger = self._ledger
-        whole = {**ledger.others, **ledger.also, **ledger.features, **ledger.texts}.get(heading)
-        if heading in ledger.texts and heading in ledger.features and len(pattern.pieces) == 1:
+        if ledger.is_stemmed(heading) and len(pattern.pieces) == 1:
             return [ledger.texts[heading], ledger.features[heading], self._stable(ledger.features[heading])]
+        whole = {**ledger.others, **ledger.also, **ledger.features, **ledger.texts}.get(heading)
         return [whole] if whole else []
 
     def _fitting(self, column: Column, pattern: Pattern, rows: Array | slice, key: Callable[[str], str] = str) -> Array:

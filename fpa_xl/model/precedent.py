@@ -67,6 +67,11 @@ class Precedent:
         )
         return precedent, np.argsort(ranked).astype(np.int32)[entry]
 
+    @property
+    def commonest(self) -> int:
+        """The account with the most rows."""
+        return int(np.bincount(self.account, self.count).argmax())
+
     @cached_property
     def starts(self) -> Array:
         """(businesses + 1,) each business's first entry, which is its usual account; then the end."""

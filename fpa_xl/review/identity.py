@@ -118,12 +118,12 @@ def content(ledger: Ledger, rows: Array) -> dict[str, Column]:
 
 def stems(ledger: Ledger, rows: Array) -> dict[str, Column]:
     """The features that `content` lacks, because it has their whole text under the same heading."""
-    return {name + STEM: column.take(rows) for name, column in ledger.features.items() if name in ledger.texts}
+    return {name + STEM: column.take(rows) for name, column in ledger.features.items() if ledger.is_stemmed(name)}
 
 
 def feature_name(ledger: Ledger, heading: str) -> str:
     """What a feature is called among `content` and `stems`."""
-    return heading + STEM if heading in ledger.features and heading in ledger.texts else heading
+    return heading + STEM if ledger.is_stemmed(heading) else heading
 
 
 def heading_of(feature_name: str) -> str:

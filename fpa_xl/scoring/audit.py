@@ -163,7 +163,7 @@ def _lone_guesses(history: History, tree_only: bool) -> Array:
     """(businesses,) for each that has just one row, the account by a tree of other rows."""
     precedent = history.precedent
     # Where no tree is grown, the estimate replaces this guess.
-    guess = np.full(len(precedent.businesses), np.bincount(precedent.account, precedent.count).argmax())
+    guess = np.full(len(precedent.businesses), precedent.commonest)
     if tree_only or precedent.tree_is_cheap:
         lone = np.flatnonzero(precedent.totals[precedent.business] == 1)
         for fold in range(min(FOLDS, len(lone))):

@@ -155,7 +155,7 @@ class Situations:
         """
         if self.ruling.bars.any():  # only the tree knows what stands in for a forbidden account
             return self.predicted
-        usual = np.where(self.total > 0, self.usual, self.model.history_rows.argmax())
+        usual = np.where(self.total > 0, self.usual, self.model.precedent.commonest)
         return np.select([self.is_counter, self.decided], [self.booked, self.ruling.account], usual)
 
     @property
